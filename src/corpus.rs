@@ -1,0 +1,221 @@
+//! Many 19x19 games held at two bytes a move, with random access to their positions.
+//!
+//! Training, `accuracy` and `verify` all read games through this. A position is one in which a
+//! stone was played next, so passes are not counted. Legality is by simple ko, as on most servers.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::{
+    features::{self, Planes},
+    go::{Color, Game, KoRule, Move, Outcome, Position, Setup, Size},
+    sgf,
+};
+
+/// A game that was left out, and why.
+#[derive(Debug, thiserror::Error)]
+#[error("{source_name}, game {number}: {cause}")]
+pub struct Skipped {
+    source_name: String,
+    number: usize,
+    cause: String,
+}
+
+/// A file that gave no games at all.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: {cause}")]
+pub struct Error {
+    name: String,
+    cause: sgf::Error,
+}
+
+/// A position from a game, with what happened next.
+pub struct Sample {
+    /// The position, with the next move's colour to play.
+    pub position: Position,
+    /// The move played, which is never a pass.
+    pub played: Move,
+    /// All that White receives in the count.
+    pub white_bonus: f32,
+    /// How the game ended, if that is known.
+    pub outcome: Option<Outcome>,
+}
+
+impl Sample {
+    /// The position's input planes.
+    pub fn planes(&self) -> Planes {
+        features::encode(&self.position, self.position.legal_points(KoRule::Simple, |_| false))
+    }
+
+    /// The komi, positive when it favours the mover.
+    pub fn komi(&self) -> f32 {
+        self.position.to_move().komi(self.white_bonus)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct PackedMove(u16);
+
+impl PackedMove {
+    fn new(color: Color, choice: Move) -> Self {
+        Self((choice.index() as u16) << 1 | color as u16)
+    }
+
+    fn unpack(self) -> (Color, Move) {
+        let color = if self.0 & 1 == 0 { Color::Black } else { Color::White };
+        (color, Move::from_index(usize::from(self.0 >> 1)))
+    }
+}
+
+struct PackedGame {
+    setup: Option<Box<Setup>>,
+    moves: Box<[PackedMove]>,
+    white_bonus: f32,
+    outcome: Option<Outcome>,
+}
+
+impl PackedGame {
+    fn new(record: &sgf::Record, defaults: &Game) -> Result<Self, String> {
+        if record.size != Size::FULL {
+            return Err(format!("the board is {}, not 19x19", record.size));
+        }
+        let game = record.game_before(None, defaults).map_err(|error| error.to_string())?;
+        Ok(Self {
+            setup: game.start().as_setup().map(Box::new),
+            moves: game.moves().iter().map(|&(color, to)| PackedMove::new(color, to)).collect(),
+            white_bonus: game.white_bonus(),
+            outcome: record.outcome,
+        })
+    }
+
+    /// The indices in `moves` of those that put down a stone.
+    fn stone_moves(&self) -> impl Iterator<Item = usize> {
+        (0..self.moves.len()).filter(|&index| self.moves[index].unpack().1 != Move::Pass)
+    }
+}
+
+/// Games, indexed by position.
+pub struct Corpus {
+    games: Vec<PackedGame>,
+    /// For each game, the number of positions in it and in all before it.
+    ends: Vec<usize>,
+    skipped: Vec<Skipped>,
+    empty_board: Position,
+}
+
+type Packed = Vec<Result<PackedGame, Skipped>>;
+
+fn pack(source_name: &str, text: &str) -> Result<Packed, Error> {
+    let defaults = Game::new(Size::FULL);
+    let pack_one = |(index, record): (usize, Result<sgf::Record, sgf::Error>)| {
+        let game = record.map_err(|error| error.to_string());
+        game.and_then(|record| PackedGame::new(&record, &defaults)).map_err(|cause| Skipped {
+            source_name: source_name.into(),
+            number: index + 1,
+            cause,
+        })
+    };
+    let games: Packed = sgf::records(text).enumerate().map(pack_one).collect();
+    if games.is_empty() {
+        return Err(Error { name: source_name.into(), cause: sgf::Error::NoGame });
+    }
+    Ok(games)
+}
+
+impl Corpus {
+    /// Reads SGF files and collections, in parallel. Of a game with a set-up in its middle, only
+    /// the part after that is kept.
+    pub fn from_files(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
+        let read = |path: &Path| {
+            let name = path.display().to_string();
+            match sgf::read_text(path) {
+                Ok(text) => pack(&name, &text),
+                Err(cause) => Err(Error { name, cause }),
+            }
+        };
+        let files: Result<Vec<_>, _> = paths.par_iter().map(|path| read(path.as_ref())).collect();
+        Ok(Self::index(files?.into_iter().flatten()))
+    }
+
+    /// Reads an SGF collection.
+    pub fn from_text(text: &str) -> Result<Self, Error> {
+        Ok(Self::index(pack("the text", text)?))
+    }
+
+    fn index(games: impl IntoIterator<Item = Result<PackedGame, Skipped>>) -> Self {
+        let empty_board = Position::new(Size::FULL);
+        let mut corpus = Self { games: vec![], ends: vec![], skipped: vec![], empty_board };
+        for game in games {
+            match game {
+                Ok(game) => {
+                    corpus.ends.push(corpus.len() + game.stone_moves().count());
+                    corpus.games.push(game);
+                }
+                Err(skipped) => corpus.skipped.push(skipped),
+            }
+        }
+        corpus
+    }
+
+    /// The games that were unreadable, illegal or not 19x19.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// Whether there are no positions.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// For each game, one more than the index of its last position.
+    pub fn game_ends(&self) -> &[usize] {
+        &self.ends
+    }
+
+    /// Up to `limit` indices, evenly spread over all positions.
+    pub fn spread(&self, limit: usize) -> Vec<usize> {
+        let count = limit.min(self.len());
+        let middle =
+            |step: usize| (2 * step + 1) as u128 * self.len() as u128 / (2 * count) as u128;
+        (0..count).map(|step| middle(step) as usize).collect()
+    }
+
+    /// The game that holds a position, and how many of its moves come before it.
+    fn locate(&self, index: usize) -> Option<(&PackedGame, usize)> {
+        let number = self.ends.partition_point(|&end| end <= index);
+        let first = number.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        let game = self.games.get(number)?;
+        Some((game, game.stone_moves().nth(index - first)?))
+    }
+
+    /// The position with this index, if it is below [`Corpus::len`].
+    pub fn sample(&self, index: usize) -> Option<Sample> {
+        let (game, before) = self.locate(index)?;
+        let mut position = match &game.setup {
+            Some(setup) => self.empty_board.with_setup(setup).ok()?,
+            None => self.empty_board.clone(),
+        };
+        for (color, choice) in game.moves[..before].iter().map(|packed| packed.unpack()) {
+            position.set_to_move(color);
+            position.play_legal(choice);
+        }
+        let (color, played) = game.moves[before].unpack();
+        position.set_to_move(color);
+        Some(Sample { position, played, white_bonus: game.white_bonus, outcome: game.outcome })
+    }
+
+    /// The set-up and the moves that lead to a position, and the move played in it.
+    pub fn record(&self, index: usize) -> Option<sgf::Record> {
+        let (game, before) = self.locate(index)?;
+        let moves = game.moves[..=before].iter().map(|packed| packed.unpack());
+        let moves = moves.map(|(color, choice)| sgf::Step::Play(color, choice));
+        let steps = game.setup.clone().map(sgf::Step::Setup).into_iter().chain(moves).collect();
+        Some(sgf::Record { steps, ..sgf::Record::new(Size::FULL) })
+    }
+}

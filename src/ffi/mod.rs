@@ -1,0 +1,4 @@
+//! Bindings for other languages.
+
+#[cfg(feature = "python")]
+mod python;

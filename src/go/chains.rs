@@ -1,0 +1,239 @@
+//! Stones grouped into chains, with exact liberty counts kept up to date move by move.
+
+use super::point::{CELLS, Color, Point, Size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Black,
+    White,
+    Empty,
+    Border,
+}
+
+impl From<Color> for Content {
+    #[inline]
+    fn from(color: Color) -> Self {
+        match color {
+            Color::Black => Self::Black,
+            Color::White => Self::White,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
+pub(crate) struct Cell {
+    content: Content,
+    /// Meaningful at a chain's head. No chain on 19x19 can have more than 229.
+    liberties: u8,
+    /// Meaningful at a chain's head.
+    stones: u16,
+    /// The stone that stands for this cell's chain, or `NO_CHAIN`.
+    head: Point,
+    /// The chain's stones form a ring.
+    next: Point,
+}
+
+/// A border cell, so that "same head" is false for everything but a stone of the same chain.
+const NO_CHAIN: Point = Point::from_cell(0);
+
+impl Cell {
+    const fn vacant(content: Content) -> Self {
+        Self { content, liberties: 0, stones: 0, head: NO_CHAIN, next: NO_CHAIN }
+    }
+}
+
+/// Told of each change, so that one `place` serves real play and ladder reading, which undoes it.
+pub(super) trait Observer {
+    fn overwriting(&mut self, _point: Point, _old: Cell) {}
+    fn captured(&mut self, _point: Point) {}
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Chains {
+    cells: [Cell; CELLS],
+}
+
+impl Chains {
+    pub(super) fn new(size: Size) -> Self {
+        let mut cells = [Cell::vacant(Content::Border); CELLS];
+        for point in size.points() {
+            cells[point.cell()].content = Content::Empty;
+        }
+        Self { cells }
+    }
+
+    #[inline]
+    pub(crate) fn content(&self, point: Point) -> Content {
+        self.cells[point.cell()].content
+    }
+
+    #[inline]
+    pub(crate) fn head(&self, point: Point) -> Point {
+        self.cells[point.cell()].head
+    }
+
+    /// Liberties of the chain at `point`; 0 where there is no stone.
+    #[inline]
+    pub(crate) fn liberties(&self, point: Point) -> usize {
+        self.cells[self.head(point).cell()].liberties.into()
+    }
+
+    /// Stones in the chain at `point`; 0 where there is no stone.
+    #[inline]
+    pub(crate) fn size(&self, point: Point) -> usize {
+        self.cells[self.head(point).cell()].stones.into()
+    }
+
+    /// The chain's stones, starting from `stone`.
+    #[inline]
+    pub(crate) fn stones(&self, stone: Point) -> impl Iterator<Item = Point> {
+        std::iter::successors(Some(stone), move |at| {
+            Some(self.cells[at.cell()].next).filter(|&next| next != stone)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn empty_neighbours(&self, point: Point) -> usize {
+        point.neighbours().into_iter().filter(|&n| self.content(n) == Content::Empty).count()
+    }
+
+    /// The heads of the chains of `color` beside `point`, each once.
+    #[inline]
+    pub(crate) fn adjacent(
+        &self,
+        point: Point,
+        color: Color,
+    ) -> impl Iterator<Item = Point> + use<> {
+        // Collected without branches: which neighbours qualify is unpredictable.
+        let (mut heads, mut count) = ([NO_CHAIN; 4], 0);
+        let seen = point.neighbours().map(|n| self.cells[n.cell()]);
+        for (index, cell) in seen.iter().enumerate() {
+            let repeated = seen[..index].iter().fold(false, |any, c| any | (c.head == cell.head));
+            heads[count % 4] = cell.head;
+            count += usize::from((cell.content == color.into()) & !repeated);
+        }
+        heads.into_iter().take(count)
+    }
+
+    /// The chains that a stone of `color` on `point` would capture.
+    #[inline]
+    pub(crate) fn victims(&self, point: Point, color: Color) -> impl Iterator<Item = Point> {
+        self.adjacent(point, !color).filter(|&head| self.liberties(head) == 1)
+    }
+
+    /// The first `N` liberties found on a walk from `stone`. The chain must have that many.
+    #[inline]
+    pub(super) fn find_liberties<const N: usize>(&self, stone: Point) -> [Point; N] {
+        let (mut found, mut count) = ([NO_CHAIN; N], 0);
+        for at in self.stones(stone) {
+            for neighbour in at.neighbours() {
+                if self.content(neighbour) == Content::Empty && !found.contains(&neighbour) {
+                    found[count] = neighbour;
+                    count += 1;
+                    if count == N {
+                        return found;
+                    }
+                }
+            }
+        }
+        unreachable!("the chain has fewer than {N} liberties")
+    }
+
+    #[inline]
+    pub(super) fn is_suicide(&self, point: Point, color: Color) -> bool {
+        !point.neighbours().into_iter().any(|n| match self.content(n) {
+            Content::Empty => true,
+            Content::Border => false,
+            stone => (stone == color.into()) != (self.liberties(n) == 1),
+        })
+    }
+
+    /// Puts a stone on an empty point and captures. Returns the ko point that this makes, if any.
+    #[inline]
+    pub(super) fn play(
+        &mut self,
+        point: Point,
+        color: Color,
+        observer: &mut impl Observer,
+    ) -> Option<Point> {
+        self.place(point, color, observer);
+        let (mut captured, mut last) = (0, NO_CHAIN);
+        for neighbour in point.neighbours() {
+            if (self.content(neighbour) == (!color).into()) & (self.liberties(neighbour) == 0) {
+                captured += self.size(neighbour);
+                last = neighbour;
+                self.capture(neighbour, color, observer);
+            }
+        }
+        (captured == 1 && self.size(point) == 1 && self.liberties(point) == 1).then_some(last)
+    }
+
+    /// Puts a stone on an empty point and captures nothing.
+    #[inline]
+    pub(super) fn place(&mut self, point: Point, color: Color, observer: &mut impl Observer) {
+        for enemy in self.adjacent(point, !color) {
+            self.edit(enemy, observer).liberties -= 1;
+        }
+        let friends = self.adjacent(point, color);
+        let liberties = self.empty_neighbours(point) as u8;
+        *self.edit(point, observer) =
+            Cell { content: color.into(), liberties, stones: 1, head: point, next: point };
+        for friend in friends {
+            self.edit(friend, observer).liberties -= 1;
+            self.join(friend, self.head(point), observer);
+        }
+    }
+
+    /// Merges two chains given by their heads, at a cost set by the smaller.
+    #[inline]
+    fn join(&mut self, a: Point, b: Point, observer: &mut impl Observer) {
+        let (keep, absorb) = if self.size(a) >= self.size(b) { (a, b) } else { (b, a) };
+        let absorbed = self.cells[absorb.cell()];
+        let (mut gained, mut stone) = (0, absorb);
+        for _ in 0..absorbed.stones {
+            for liberty in stone.neighbours() {
+                if self.content(liberty) == Content::Empty {
+                    let around = liberty.neighbours();
+                    let counted = around.iter().fold(false, |any, &n| any | (self.head(n) == keep));
+                    gained += u8::from(!counted);
+                }
+            }
+            // Relabelled one by one, so that a liberty of two absorbed stones counts once.
+            let cell = self.edit(stone, observer);
+            cell.head = keep;
+            stone = cell.next;
+        }
+        let kept = self.edit(keep, observer);
+        kept.liberties += gained;
+        kept.stones += absorbed.stones;
+        let next = std::mem::replace(&mut kept.next, absorbed.next);
+        self.edit(absorb, observer).next = next;
+    }
+
+    fn capture(&mut self, mut stone: Point, by: Color, observer: &mut impl Observer) {
+        for _ in 0..self.size(stone) {
+            for captor in self.adjacent(stone, by) {
+                self.edit(captor, observer).liberties += 1;
+            }
+            observer.captured(stone);
+            stone =
+                std::mem::replace(self.edit(stone, observer), Cell::vacant(Content::Empty)).next;
+        }
+    }
+
+    #[inline]
+    fn edit(&mut self, point: Point, observer: &mut impl Observer) -> &mut Cell {
+        let cell = &mut self.cells[point.cell()];
+        observer.overwriting(point, *cell);
+        cell
+    }
+
+    /// Puts back a cell that an [`Observer`] was shown.
+    #[inline]
+    pub(super) fn restore(&mut self, point: Point, old: Cell) {
+        self.cells[point.cell()] = old;
+    }
+}

@@ -1,0 +1,111 @@
+//! A game record, and its replay under the rules.
+
+use std::ops::ControlFlow;
+
+use super::Error;
+use crate::go::{Color, Game, Komi, Move, Outcome, Setup, Size};
+
+/// One event on a record's main line.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// `B` or `W`.
+    Play(Color, Move),
+    /// `AB`, `AW` and `AE`.
+    Setup(Box<Setup>),
+    /// `PL`.
+    Turn(Color),
+}
+
+/// The main line of a game as a file gives it, not yet checked against the rules.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// `SZ`.
+    pub size: Size,
+    /// `KM`.
+    pub komi: Option<Komi>,
+    /// `HA`.
+    pub handicap: usize,
+    /// `PB`.
+    pub black: String,
+    /// `PW`.
+    pub white: String,
+    /// `RE`.
+    pub outcome: Option<Outcome>,
+    /// The moves and set-ups, in order.
+    pub steps: Vec<Step>,
+}
+
+impl Record {
+    /// A record with nothing in it.
+    pub fn new(size: Size) -> Self {
+        let (black, white) = Default::default();
+        Self { size, komi: None, handicap: 0, black, white, outcome: None, steps: vec![] }
+    }
+
+    /// The record of `game`, without names or a result.
+    pub fn of(game: &Game) -> Self {
+        let position = game.position();
+        let setup = game.start().as_setup().map(|setup| Step::Setup(Box::new(setup)));
+        let moves = game.moves().iter().map(|&(color, choice)| Step::Play(color, choice));
+        let implied = game.moves().last().map_or(Color::Black, |&(color, _)| !color);
+        let turn = (position.to_move() != implied).then_some(Step::Turn(position.to_move()));
+        Self {
+            komi: Some(game.komi()),
+            handicap: game.handicap(),
+            steps: setup.into_iter().chain(moves).chain(turn).collect(),
+            ..Self::new(position.size())
+        }
+    }
+
+    /// The moves, passes included.
+    pub fn moves(&self) -> impl Iterator<Item = (Color, Move)> {
+        self.steps.iter().filter_map(|step| match *step {
+            Step::Play(color, choice) => Some((color, choice)),
+            _ => None,
+        })
+    }
+
+    /// The game just before move `number`, counted from 1, or at its end if it has no such move.
+    /// The ko rule comes from `defaults`, and so does the komi if the record has none.
+    pub fn game_before(&self, number: Option<usize>, defaults: &Game) -> Result<Game, Error> {
+        self.replay(defaults, |_, next, _| {
+            if Some(next) == number { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    }
+
+    /// Plays the record through. Before each move, `visit` gets the game with that move's colour
+    /// to play, the move's number and the move, and may stop the replay there.
+    pub fn replay(
+        &self,
+        defaults: &Game,
+        mut visit: impl FnMut(&Game, usize, Move) -> ControlFlow<()>,
+    ) -> Result<Game, Error> {
+        let komi = self.komi.unwrap_or(defaults.komi());
+        let mut game = Game::with_rules(self.size, defaults.ko_rule(), komi);
+        game.set_handicap(self.handicap);
+        let mut number = 0;
+        for step in &self.steps {
+            match *step {
+                Step::Turn(color) => game.set_to_move(color),
+                Step::Setup(ref setup) => {
+                    game.set_up(setup)?;
+                    if number == 0 && game.handicap() > 0 {
+                        game.set_to_move(Color::White);
+                    }
+                }
+                Step::Play(color, choice) => {
+                    number += 1;
+                    game.set_to_move(color);
+                    if visit(&game, number, choice).is_break() {
+                        break;
+                    }
+                    game.play_despite_superko(color, choice).map_err(|cause| {
+                        let (color, vertex) = (color.letter(), choice.name(self.size));
+                        Error::IllegalMove { number, color, vertex, cause }
+                    })?;
+                }
+            }
+        }
+        Ok(game)
+    }
+}

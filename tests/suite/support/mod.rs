@@ -1,0 +1,36 @@
+//! Helpers shared by the tests.
+
+pub mod naive;
+
+use hayago::go::{Game, KoRule, Komi, Move, Size};
+use rand::{RngExt, SeedableRng, seq::IteratorRandom};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub fn seeded(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+/// Plays random legal moves, eye filling and rare passes included, and shows `visit` each position.
+pub fn random_game(
+    side: usize,
+    rule: KoRule,
+    moves: usize,
+    seed: u64,
+    mut visit: impl FnMut(&Game),
+) -> Game {
+    let mut random = seeded(seed);
+    let mut game = Game::with_rules(Size::new(side).unwrap(), rule, Komi::default());
+    for _ in 0..moves {
+        visit(&game);
+        let point = game.legal_points().iter().choose(&mut random);
+        let choice = point.filter(|_| random.random_bool(0.97)).map_or(Move::Pass, Move::Play);
+        game.play(game.position().to_move(), choice).unwrap();
+    }
+    game
+}
+
+/// The game at the end of an SGF text.
+pub fn game_from(sgf: &str) -> Game {
+    let record = hayago::sgf::records(sgf).next().unwrap().unwrap();
+    record.game_before(None, &Game::new(Size::FULL)).unwrap()
+}

@@ -1,0 +1,1 @@
+"""Training tools and bindings for hayago."""
