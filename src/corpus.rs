@@ -48,6 +48,11 @@ impl Sample {
         features::encode(&self.position, self.position.legal_points(KoRule::Simple, |_| false))
     }
 
+    /// The game's result for the mover, if that is known: 1, -1, or 0 for a draw.
+    pub fn result(&self) -> Option<f32> {
+        self.outcome.map(|outcome| outcome.value_for(self.position.to_move()))
+    }
+
     /// The komi, positive when it favours the mover.
     pub fn komi(&self) -> f32 {
         self.position.to_move().komi(self.white_bonus)

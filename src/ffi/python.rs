@@ -80,9 +80,9 @@ impl Corpus {
         let mut planes = vec![0; indices.len() * POINTS];
         let fill = |((row, &index), &bits): ((&mut [u64], &i64), &i64)| {
             let sample = self.0.sample(index as usize).ok_or(index as usize)?;
-            let (symmetry, mover) = (Symmetry::from_bits(bits as u64), sample.position.to_move());
+            let symmetry = Symmetry::from_bits(bits as u64);
             row.copy_from_slice(&symmetry.apply(&sample.planes()));
-            let result = sample.outcome.map_or(f32::NAN, |outcome| outcome.value_for(mover));
+            let result = sample.result().unwrap_or(f32::NAN);
             Ok((sample.komi(), (symmetry.image(sample.played.index()) as i64, result)))
         };
         let rows = planes.par_chunks_mut(POINTS).zip(&indices).zip(&symmetries);

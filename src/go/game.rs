@@ -48,6 +48,16 @@ impl Game {
         &self.moves
     }
 
+    /// The moves that lead from `earlier` to this game, if it continues that one under the same
+    /// rules and komi.
+    pub fn moves_after(&self, earlier: &Self) -> Option<&[(Color, Move)]> {
+        let terms = |game: &Self| {
+            let start = (game.start.size(), game.start.as_setup(), game.start.recent_moves());
+            (start, game.ko_rule, game.white_bonus())
+        };
+        self.moves.strip_prefix(&earlier.moves[..]).filter(|_| terms(self) == terms(earlier))
+    }
+
     /// The ko rule.
     pub fn ko_rule(&self) -> KoRule {
         self.ko_rule

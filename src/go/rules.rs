@@ -5,7 +5,8 @@ use std::{fmt, str::FromStr};
 use super::{Color, Error, POINTS};
 
 /// Which repetitions are forbidden.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum KoRule {
     /// A single stone may not be retaken at once
     Simple,

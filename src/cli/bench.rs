@@ -1,0 +1,171 @@
+//! `hayago bench`.
+
+use std::{hint::black_box, path::PathBuf, time::Instant};
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand, value_parser};
+use hayago::{
+    constant::ConstantBackend,
+    cpu::{CpuBackend, Kernel},
+    features,
+    go::{Game, KoRule, Position},
+    net::{Input, MAX_BATCH, Network, Runner},
+    sampling,
+    search::{MAX_VISITS, Puct, Search},
+};
+use serde_json::json;
+
+use super::{
+    options::{Options, RandomNetwork},
+    play, print, read_games,
+};
+
+#[derive(Subcommand)]
+pub enum Part {
+    /// Evaluations a second, from packed planes to probabilities in host memory
+    Net {
+        #[command(flatten)]
+        network: RandomNetwork,
+        /// Positions in a batch [default: what suits the back end]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_BATCH as i64))]
+        batch: Option<u16>,
+        #[command(flatten)]
+        time: Time,
+    },
+    /// Positions a second on one thread: legal moves and all planes, ladders included
+    Features {
+        /// SGF files to take the positions from [default: seeded games of the embedded network]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        time: Time,
+    },
+    /// Visits a second in a middle game, with features and the queue but a constant-time evaluator
+    Search {
+        /// Visits to make
+        #[arg(long, value_name = "N", default_value = "200000",
+            value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+        visits: u32,
+        /// Positions in a batch
+        #[arg(long, value_name = "N", default_value = "16", value_parser = value_parser!(u16).range(1..=MAX_BATCH as i64))]
+        batch: u16,
+    },
+    /// Evaluations a second in a match
+    Match(play::Arguments),
+}
+
+#[derive(Args)]
+pub struct Time {
+    /// How long to measure
+    #[arg(long, default_value = "2", value_parser = parse_seconds)]
+    seconds: f64,
+}
+
+fn parse_seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("not from 0 to 3600")
+}
+
+impl Time {
+    /// Items a second, after one round to warm up. A round returns the items that it did.
+    fn rate(&self, mut round: impl FnMut() -> Result<usize>) -> Result<f64> {
+        round()?;
+        let (started, mut items) = (Instant::now(), 0);
+        while items == 0 || started.elapsed().as_secs_f64() < self.seconds {
+            items += round()?;
+        }
+        Ok(items as f64 / started.elapsed().as_secs_f64())
+    }
+}
+
+/// Positions from the embedded network's games, whichever network is being timed.
+pub fn sample_positions(count: usize, options: &Options) -> Result<Vec<Game>> {
+    let network = Network::embedded()?;
+    let player =
+        CpuBackend::new(&network, Kernel::choose(&network, None, None)?, options.threads())?;
+    Ok(sampling::positions(&player, count, options.seed())?)
+}
+
+pub fn run(part: &Part, options: &Options) -> Result<()> {
+    match part {
+        Part::Net { network, batch, time } => {
+            net(&network.or_weights(options, false)?, *batch, time, options)
+        }
+        Part::Features { files, time } => planes(files, time, options),
+        Part::Search { visits, batch } => search(*visits, (*batch).into(), options),
+        Part::Match(arguments) => {
+            let (mut json, text) = play::play(arguments, options)?;
+            json["per_second"] = json["evaluations_per_second"].clone();
+            print(options, &json, text)
+        }
+    }
+}
+
+fn net(network: &Network, batch: Option<u16>, time: &Time, options: &Options) -> Result<()> {
+    let backend = options.backend(network)?;
+    let capabilities = backend.capabilities();
+    let batch = batch.map_or(capabilities.bulk_batch, usize::from);
+    // Enough batches in a round that filling and draining the lanes hardly counts.
+    let batches = if capabilities.backend == "cpu" { 64_usize.div_ceil(batch) } else { 32 };
+    let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
+    let inputs: Vec<Input> = positions.iter().cycle().take(batch * batches).copied().collect();
+    let (mut runner, mut outputs) = (Runner::with_batch(backend.as_ref(), batch)?, Vec::new());
+    let rate = time.rate(|| {
+        outputs.clear();
+        runner.evaluate_into(&inputs, &mut outputs)?;
+        Ok(black_box(&outputs).len())
+    })?;
+    let operations = rate * network.operations() as f64;
+    let json = json!({
+        "per_second": rate,
+        "batch": batch,
+        "filters": network.filters(),
+        "operations_per_second": operations,
+        "backend": capabilities,
+    });
+    let text = format!(
+        "{rate:.0} evaluations/s at batch {batch}, worth {:.0} GOP/s of plain convolution",
+        operations / 1e9
+    );
+    print(options, &json, text)
+}
+
+fn planes(files: &[PathBuf], time: &Time, options: &Options) -> Result<()> {
+    // Far too many for the branch predictor to learn.
+    const COUNT: usize = 2048;
+    let positions: Vec<Position> = if files.is_empty() {
+        sample_positions(COUNT / 4, options)?.iter().map(|game| game.position().clone()).collect()
+    } else {
+        let corpus = read_games(files, options)?;
+        corpus
+            .spread(COUNT)
+            .into_iter()
+            .filter_map(|index| Some(corpus.sample(index)?.position))
+            .collect()
+    };
+    let rate = time.rate(|| {
+        for position in &positions {
+            black_box(features::encode(position, position.legal_points(KoRule::Simple, |_| false)));
+        }
+        Ok(positions.len())
+    })?;
+    let json =
+        json!({ "per_second": rate, "microseconds": 1e6 / rate, "positions": positions.len() });
+    print(options, &json, format!("{rate:.0} positions/s, {:.2} microseconds each", 1e6 / rate))
+}
+
+fn search(visits: u32, batch: usize, options: &Options) -> Result<()> {
+    let game = sample_positions(1, options)?.pop().context("no position was sampled")?;
+    let evaluator =
+        options.evaluator(&ConstantBackend::new(batch, options.threads()), options.seed())?;
+    let mut search = Search::new(Puct::default(), options.tree_bytes())?;
+    let started = Instant::now();
+    search.start(&game, visits);
+    search.run(&evaluator, options.threads())?;
+    let rate = f64::from(visits) / started.elapsed().as_secs_f64();
+    let collided = search.collisions() as f64 / (search.collisions() + u64::from(visits)) as f64;
+    let json = json!({ "per_second": rate, "visits": visits, "threads": options.threads(), "collisions": collided });
+    print(
+        options,
+        &json,
+        format!("{rate:.0} visits/s; {:.1}% of descents collided", 100.0 * collided),
+    )
+}

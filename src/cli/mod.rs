@@ -1,0 +1,94 @@
+//! Arguments and printing. Results go to standard output; progress and logs to standard error.
+
+mod accuracy;
+mod bench;
+mod eval;
+mod gtp;
+mod options;
+mod play;
+mod verify;
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use hayago::corpus::Corpus;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use options::Options;
+
+/// AlphaGo in Rust, on hand-written CUDA and CPU kernels.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Common options")]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a match between two players
+    Match(play::Arguments),
+    /// Run as a GTP 2 engine
+    Gtp(gtp::Arguments),
+    /// Show the network's policy and value for a position
+    Eval(eval::Arguments),
+    /// Score the network against recorded games
+    Accuracy(accuracy::Arguments),
+    /// Time one part of the engine
+    #[command(subcommand)]
+    Bench(bench::Part),
+    /// Check every kernel and precision against the reference
+    Verify(verify::Arguments),
+}
+
+pub fn run() -> Result<()> {
+    let Arguments { command, options } = Arguments::parse();
+    match command {
+        Command::Match(arguments) => play::run(&arguments, &options),
+        Command::Gtp(arguments) => gtp::run(&arguments, &options),
+        Command::Eval(arguments) => eval::run(&arguments, &options),
+        Command::Accuracy(arguments) => accuracy::run(&arguments, &options),
+        Command::Bench(part) => bench::run(&part, &options),
+        Command::Verify(arguments) => verify::run(&arguments, &options),
+    }
+}
+
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// The prefix keeps a GUI that merges both streams from taking a log line for a reply.
+pub fn log(message: impl Display) {
+    // With standard error closed there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "hayago: {message}");
+}
+
+/// Prints a command's result in the form that was asked for.
+fn print(options: &Options, json: &serde_json::Value, text: impl Display) -> Result<()> {
+    if options.json {
+        writeln!(io::stdout(), "{json}")?
+    } else {
+        writeln!(io::stdout(), "{text}")?
+    }
+    Ok(())
+}
+
+/// Drawn only on a terminal.
+fn progress_bar(length: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg} {eta} left")?;
+    Ok(ProgressBar::new(length as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+/// Reads games, and names those that are left out.
+fn read_games(files: &[PathBuf], options: &Options) -> Result<Corpus> {
+    let corpus = options.pool()?.install(|| Corpus::from_files(files))?;
+    corpus.skipped().iter().for_each(|game| log(format_args!("skipped {game}")));
+    ensure!(!corpus.is_empty(), "the files hold no 19x19 game with a move in it");
+    Ok(corpus)
+}

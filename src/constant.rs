@@ -1,0 +1,97 @@
+//! A back end that costs almost nothing, for timing everything around the network.
+
+use bytemuck::Zeroable;
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::{
+    features::plane,
+    go::POINTS,
+    net::{Backend, BackendError, Capabilities, Input, Lane, MAX_BATCH, Output, Precision},
+};
+
+/// Priors fall with rank as this power, which gives the first move 45%, as trained networks do.
+const RANK_EXPONENT: f32 = -1.6;
+
+/// Answers in constant time, with made-up priors that are as peaked as a network's and values
+/// within 0.25 of even. Both depend on the position alone.
+pub struct ConstantBackend(Capabilities);
+
+impl ConstantBackend {
+    /// Asks to be sent `lanes` batches of `batch` at a time.
+    pub fn new(batch: usize, lanes: usize) -> Self {
+        let (backend, device, kernel) = ("constant", "no network".into(), "none");
+        Self(Capabilities {
+            backend,
+            device,
+            kernel,
+            precision: Precision::Fp32,
+            batch,
+            lanes,
+            bulk_batch: batch,
+        })
+    }
+}
+
+impl Backend for ConstantBackend {
+    fn capabilities(&self) -> &Capabilities {
+        &self.0
+    }
+
+    fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError> {
+        BackendError::check_batch(capacity, MAX_BATCH)?;
+        let mut order: Vec<u16> = (0..POINTS as u16).collect();
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(0));
+        let weights: [f32; POINTS] =
+            std::array::from_fn(|rank| (rank as f32 + 1.0).powf(RANK_EXPONENT));
+        let total: f32 = weights.iter().sum();
+        Ok(Box::new(ConstantLane {
+            inputs: vec![Input::zeroed(); capacity],
+            outputs: Vec::new(),
+            order: order.repeat(2),
+            priors: weights.map(|weight| weight / total),
+        }))
+    }
+}
+
+struct ConstantLane {
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    /// A shuffle of the points, twice over. Each position ranks its moves from some place in it.
+    order: Vec<u16>,
+    /// By rank.
+    priors: [f32; POINTS],
+}
+
+impl Lane for ConstantLane {
+    fn inputs(&mut self) -> Result<&mut [Input], BackendError> {
+        Ok(&mut self.inputs)
+    }
+
+    fn submit(&mut self, count: usize) -> Result<(), BackendError> {
+        BackendError::check_batch(count, self.inputs.len())?;
+        self.outputs.resize(count, Output::zeroed());
+        for (input, output) in self.inputs.iter().zip(&mut self.outputs) {
+            let stir =
+                |sum: u64, (word, turn): (&u64, u32)| sum.wrapping_add(word.rotate_left(turn));
+            let hash =
+                input.planes.iter().zip(0..).fold(0, stir).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mut rank = 0;
+            for &point in &self.order[(hash >> 32) as usize % POINTS..][..POINTS] {
+                let legal = input.planes[usize::from(point)] & plane::LEGAL_MASK != 0;
+                output.policy[usize::from(point)] = self.priors[rank] * f32::from(legal);
+                rank += usize::from(legal);
+            }
+            output.value = f32::from((hash >> 56) as i8) / 512.0;
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self) -> Result<&[Output], BackendError> {
+        Ok(&self.outputs)
+    }
+
+    fn tower(&mut self) -> Result<Vec<f32>, BackendError> {
+        Err(BackendError("the constant back end has no tower".into()))
+    }
+}

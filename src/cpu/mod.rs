@@ -1,0 +1,152 @@
+//! The CPU back end: int8 on x86-64, and f32 on any processor.
+
+mod buffer;
+mod heads;
+#[cfg(target_arch = "x86_64")]
+mod int8;
+mod kernel;
+mod stem;
+mod winograd;
+
+use std::{cell::RefCell, sync::Arc};
+
+use bytemuck::Zeroable;
+pub use kernel::Kernel;
+use rayon::prelude::*;
+
+use crate::net::{
+    Backend, BackendError, Capabilities, Heads, Input, Lane, MAX_BATCH, Network, Output,
+};
+use buffer::Scratch;
+
+thread_local! {
+    /// Kept with the thread and not with the lane, so that it stays in one core's cache.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// A tower with its weights packed for one instruction set.
+trait Tower: Send + Sync {
+    /// The positions that are best run together.
+    fn boards_per_pass(&self) -> usize;
+
+    /// The last layer for up to that many inputs, as `[position][point][filter]`.
+    fn run<'a>(&self, inputs: &[Input], scratch: &'a mut Scratch) -> &'a [f32];
+}
+
+struct Model {
+    tower: Box<dyn Tower>,
+    heads: Heads,
+    threads: usize,
+    /// Absent for one thread.
+    pool: Option<rayon::ThreadPool>,
+}
+
+impl Model {
+    fn evaluate_pass(&self, (inputs, outputs): (&[Input], &mut [Output])) {
+        SCRATCH.with_borrow_mut(|scratch| {
+            let towers = self.tower.run(inputs, scratch);
+            let towers = towers.chunks(towers.len() / inputs.len());
+            for ((tower, input), output) in towers.zip(inputs).zip(outputs) {
+                *output = heads::run(&self.heads, tower, input);
+            }
+        });
+    }
+
+    /// A single pass runs on the calling thread, so that a search with one worker a core never
+    /// switches threads. A larger batch is spread over the pool.
+    fn evaluate(&self, inputs: &[Input], outputs: &mut [Output]) {
+        let pass = self.tower.boards_per_pass();
+        match &self.pool {
+            Some(pool) if inputs.len() > pass => pool.install(|| {
+                let pass = pass.min(inputs.len().div_ceil(self.threads));
+                let passes = inputs.par_chunks(pass).zip(outputs.par_chunks_mut(pass));
+                passes.with_max_len(1).for_each(|pass| self.evaluate_pass(pass));
+            }),
+            _ => inputs
+                .chunks(pass)
+                .zip(outputs.chunks_mut(pass))
+                .for_each(|pass| self.evaluate_pass(pass)),
+        }
+    }
+}
+
+/// A network on the CPU.
+pub struct CpuBackend {
+    model: Arc<Model>,
+    capabilities: Capabilities,
+}
+
+impl CpuBackend {
+    /// Packs `network` for `kernel`, to run on up to `threads` cores.
+    pub fn new(network: &Network, kernel: Kernel, threads: usize) -> Result<Self, BackendError> {
+        let threads = threads.max(1);
+        let (tower, heads) = kernel.pack(network)?;
+        let pool = (threads > 1)
+            .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
+            .transpose()
+            .map_err(|cause| BackendError(format!("cannot start {threads} threads: {cause}")))?;
+        let capabilities = Capabilities {
+            backend: "cpu",
+            device: format!("{threads} thread{}", if threads == 1 { "" } else { "s" }),
+            kernel: kernel.name(),
+            precision: kernel.precision(),
+            batch: tower.boards_per_pass(),
+            lanes: threads,
+            bulk_batch: (32 * threads).min(MAX_BATCH),
+        };
+        Ok(Self { model: Arc::new(Model { tower, heads, threads, pool }), capabilities })
+    }
+}
+
+impl Backend for CpuBackend {
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError> {
+        BackendError::check_batch(capacity, MAX_BATCH)?;
+        Ok(Box::new(CpuLane {
+            model: self.model.clone(),
+            inputs: vec![Input::zeroed(); capacity],
+            outputs: vec![Output::zeroed(); capacity],
+            count: 0,
+            computed: true,
+        }))
+    }
+}
+
+struct CpuLane {
+    model: Arc<Model>,
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    count: usize,
+    computed: bool,
+}
+
+impl Lane for CpuLane {
+    fn inputs(&mut self) -> Result<&mut [Input], BackendError> {
+        self.collect()?;
+        Ok(&mut self.inputs)
+    }
+
+    fn submit(&mut self, count: usize) -> Result<(), BackendError> {
+        BackendError::check_batch(count, self.inputs.len())?;
+        (self.count, self.computed) = (count, false);
+        Ok(())
+    }
+
+    fn collect(&mut self) -> Result<&[Output], BackendError> {
+        if !std::mem::replace(&mut self.computed, true) {
+            self.model.evaluate(&self.inputs[..self.count], &mut self.outputs[..self.count]);
+        }
+        Ok(&self.outputs[..self.count])
+    }
+
+    fn tower(&mut self) -> Result<Vec<f32>, BackendError> {
+        let (tower, mut layers) = (&self.model.tower, Vec::new());
+        for inputs in self.inputs[..self.count].chunks(tower.boards_per_pass()) {
+            SCRATCH.with_borrow_mut(|scratch| layers.extend_from_slice(tower.run(inputs, scratch)));
+        }
+        Ok(layers)
+    }
+}

@@ -1,0 +1,272 @@
+//! The f32 tower. Its 3x3 layers use Winograd's F(4x4, 3x3): 25 tiles of 36 products cover the
+//! board, where the direct form needs 3,249 products.
+
+#![allow(clippy::needless_range_loop, reason = "fixed index loops are what unrolls into registers")]
+
+use pulp::Simd;
+
+use super::{
+    Tower,
+    buffer::{Buffer, Scratch},
+    stem::Stem,
+};
+use crate::{
+    go::{POINTS, SIDE},
+    net::{Convolution, Input, Network},
+};
+
+/// Tiles along the board, and also the rows of one register block.
+const ACROSS: usize = 5;
+const TILES: usize = ACROSS * ACROSS;
+/// Elements of a transformed 6x6 tile. Each has a matrix product of its own.
+const ELEMENTS: usize = 36;
+/// The transformed weights are too large for the caches, so several boards share each fetch.
+const BOARDS_PER_PASS: usize = 4;
+
+struct Layer {
+    /// `[panel of filters][element][input][filter]`.
+    weights: Buffer,
+    bias: Vec<f32>,
+}
+
+pub(super) struct FloatTower<S> {
+    simd: S,
+    stem: Stem<S>,
+    stem_bias: Vec<f32>,
+    layers: Vec<Layer>,
+}
+
+/// G: three weights to six.
+fn spread([a, b, c]: [f32; 3]) -> [f32; 6] {
+    let (outer, far) = (a + c, a / 24.0 + c / 6.0);
+    [a / 4.0, -(outer + b) / 6.0, -(outer - b) / 6.0, far + b / 12.0, far - b / 12.0, c]
+}
+
+/// B transposed: six inputs to six.
+#[inline(always)]
+fn mix<S: Simd>(simd: S, d: [S::f32s; 6]) -> [S::f32s; 6] {
+    let [two, four, minus_two, minus_four] =
+        [simd.splat_f32s(2.0), simd.splat_f32s(4.0), simd.splat_f32s(-2.0), simd.splat_f32s(-4.0)];
+    let (even, odd) = (simd.sub_f32s(d[4], d[2]), simd.sub_f32s(d[3], d[1]));
+    let near_even = simd.mul_add_e_f32s(minus_four, d[2], d[4]);
+    let near_odd = simd.mul_add_e_f32s(minus_four, d[1], d[3]);
+    [
+        simd.mul_add_e_f32s(four, simd.sub_f32s(d[0], d[2]), even),
+        simd.add_f32s(near_even, near_odd),
+        simd.sub_f32s(near_even, near_odd),
+        simd.mul_add_e_f32s(two, odd, even),
+        simd.mul_add_e_f32s(minus_two, odd, even),
+        simd.mul_add_e_f32s(minus_four, odd, simd.sub_f32s(d[5], d[3])),
+    ]
+}
+
+/// A transposed: six products to four outputs.
+#[inline(always)]
+fn gather<S: Simd>(simd: S, m: [S::f32s; 6]) -> [S::f32s; 4] {
+    let (near_sum, near_difference) = (simd.add_f32s(m[1], m[2]), simd.sub_f32s(m[1], m[2]));
+    let (far_sum, far_difference) = (simd.add_f32s(m[3], m[4]), simd.sub_f32s(m[3], m[4]));
+    [
+        simd.add_f32s(simd.add_f32s(m[0], near_sum), far_sum),
+        simd.mul_add_e_f32s(simd.splat_f32s(2.0), far_difference, near_difference),
+        simd.mul_add_e_f32s(simd.splat_f32s(4.0), far_sum, near_sum),
+        simd.add_f32s(
+            simd.mul_add_e_f32s(simd.splat_f32s(8.0), far_difference, near_difference),
+            m[5],
+        ),
+    ]
+}
+
+/// A tile's board, and the row and column of its first output.
+#[inline(always)]
+fn place(tile: usize) -> (usize, usize, usize) {
+    (tile / TILES, tile % TILES / ACROSS * 4, tile % ACROSS * 4)
+}
+
+impl Layer {
+    fn new(layer: &Convolution, panel: usize) -> Self {
+        let filters = layer.filters();
+        let mut weights = Buffer::default();
+        let packed = weights.take::<f32>(ELEMENTS * filters * filters);
+        for input in 0..filters {
+            let taps: [_; 9] = std::array::from_fn(|tap| layer.row(tap, input));
+            for filter in 0..filters {
+                let rows = [0, 3, 6].map(|row| spread([0, 1, 2].map(|at| taps[row + at][filter])));
+                let first = (filter / panel * ELEMENTS * filters + input) * panel + filter % panel;
+                for column in 0..6 {
+                    for (row, weight) in spread(rows.map(|row| row[column])).into_iter().enumerate()
+                    {
+                        packed[first + (row * 6 + column) * filters * panel] = weight;
+                    }
+                }
+            }
+        }
+        Self { weights, bias: layer.bias.clone() }
+    }
+}
+
+impl<S: Simd> FloatTower<S> {
+    /// Vectors of filters in a register block: five rows of these must fit with room to spare.
+    const WIDE: bool = S::REGISTER_COUNT >= 32;
+
+    pub fn new(simd: S, network: &Network) -> Self {
+        let (first, rest) = (&network.tower()[0], &network.tower()[1..]);
+        let panel = S::F32_LANES * if Self::WIDE { 4 } else { 2 };
+        let layers = rest.iter().map(|layer| Layer::new(layer, panel)).collect();
+        Self { simd, stem: Stem::new(simd, first), stem_bias: first.bias.clone(), layers }
+    }
+
+    #[inline(always)]
+    fn activate(&self, sum: S::f32s, bias: S::f32s) -> S::f32s {
+        self.simd.max_f32s(self.simd.add_f32s(sum, bias), self.simd.splat_f32s(0.0))
+    }
+
+    /// Finishes the first layer and runs the others, in place.
+    #[inline(always)]
+    fn run_layers<const VECTORS: usize>(&self, board: &mut [S::f32s], work: &mut [Buffer; 2]) {
+        let stem_bias = S::as_simd_f32s(&self.stem_bias).0;
+        let width = stem_bias.len();
+        for point in board.chunks_exact_mut(width) {
+            for (sum, &bias) in point.iter_mut().zip(stem_bias) {
+                *sum = self.activate(*sum, bias);
+            }
+        }
+        let (tiles, filters) = (board.len() / width / POINTS * TILES, self.stem_bias.len());
+        // The odd strides keep the 36 streams of a transform out of each other's cache sets.
+        let (tile_stride, product_stride) = (tiles * width + 1, tiles + 1);
+        let [transformed, products] = work;
+        let transformed = transformed.take::<S::f32s>(ELEMENTS * tile_stride);
+        let products =
+            products.take::<S::f32s>(ELEMENTS * product_stride * VECTORS).as_chunks_mut().0;
+        for layer in &self.layers {
+            self.transform_inputs(board, width, transformed);
+            let panels = layer.weights.view::<S::f32s>().as_chunks::<VECTORS>().0;
+            for (panel, weights) in panels.chunks_exact(ELEMENTS * filters).enumerate() {
+                for (element, weights) in weights.chunks_exact(filters).enumerate() {
+                    let rows = &transformed[element * tile_stride..][..tiles * width];
+                    let products = &mut products[element * product_stride..][..tiles];
+                    self.multiply(bytemuck::cast_slice(rows), weights, products);
+                }
+                self.transform_outputs(products, S::as_simd_f32s(&layer.bias).0, panel, board);
+            }
+        }
+    }
+
+    /// From `[position][point][input]` to `[element][tile][input]`.
+    #[inline(always)]
+    fn transform_inputs(&self, board: &[S::f32s], width: usize, transformed: &mut [S::f32s]) {
+        let (simd, stride) = (self.simd, transformed.len() / ELEMENTS);
+        let zero = simd.splat_f32s(0.0);
+        for tile in 0..board.len() / width / POINTS * TILES {
+            let (position, top, left) = place(tile);
+            for vector in 0..width {
+                let mut rows = [[zero; 6]; 6];
+                for y in 0..6 {
+                    for x in 0..6 {
+                        let (row, column) = ((top + y).wrapping_sub(1), (left + x).wrapping_sub(1));
+                        if row < SIDE && column < SIDE {
+                            rows[y][x] =
+                                board[(position * POINTS + row * SIDE + column) * width + vector];
+                        }
+                    }
+                    rows[y] = mix(simd, rows[y]);
+                }
+                for x in 0..6 {
+                    let column =
+                        [rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]];
+                    for (y, element) in mix(simd, column).into_iter().enumerate() {
+                        transformed[(y * 6 + x) * stride + tile * width + vector] = element;
+                    }
+                }
+            }
+        }
+    }
+
+    /// `[tile][input]` times `[input][filter]`, five tiles at a time.
+    #[inline(always)]
+    fn multiply<const VECTORS: usize>(
+        &self,
+        tiles: &[f32],
+        weights: &[[S::f32s; VECTORS]],
+        products: &mut [[S::f32s; VECTORS]],
+    ) {
+        let (simd, inputs) = (self.simd, weights.len());
+        let blocks = products.as_chunks_mut::<ACROSS>().0;
+        for (tiles, block) in tiles.chunks_exact(ACROSS * inputs).zip(blocks) {
+            let rows: [_; ACROSS] = std::array::from_fn(|row| &tiles[row * inputs..][..inputs]);
+            let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ACROSS];
+            for input in 0..inputs {
+                let weights = weights[input];
+                for row in 0..ACROSS {
+                    let x = simd.splat_f32s(rows[row][input]);
+                    for vector in 0..VECTORS {
+                        sums[row][vector] =
+                            simd.mul_add_e_f32s(x, weights[vector], sums[row][vector]);
+                    }
+                }
+            }
+            *block = sums;
+        }
+    }
+
+    /// From one panel's `[element][tile][filter]` to the board, with bias and ReLU.
+    #[inline(always)]
+    fn transform_outputs<const VECTORS: usize>(
+        &self,
+        products: &[[S::f32s; VECTORS]],
+        bias: &[S::f32s],
+        panel: usize,
+        board: &mut [S::f32s],
+    ) {
+        let (simd, width, stride) = (self.simd, bias.len(), products.len() / ELEMENTS);
+        for tile in 0..board.len() / width / POINTS * TILES {
+            let (position, top, left) = place(tile);
+            for offset in 0..VECTORS {
+                let vector = panel * VECTORS + offset;
+                let mut rows = [[bias[vector]; 4]; 6];
+                for y in 0..6 {
+                    let mut row = [bias[vector]; 6];
+                    for x in 0..6 {
+                        row[x] = products[(y * 6 + x) * stride + tile][offset];
+                    }
+                    rows[y] = gather(simd, row);
+                }
+                for x in 0..4 {
+                    let column =
+                        [rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]];
+                    for (y, sum) in gather(simd, column).into_iter().enumerate() {
+                        if top + y < SIDE && left + x < SIDE {
+                            let point = position * POINTS + (top + y) * SIDE + left + x;
+                            board[point * width + vector] = self.activate(sum, bias[vector]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<S: Simd> Tower for FloatTower<S> {
+    fn boards_per_pass(&self) -> usize {
+        BOARDS_PER_PASS
+    }
+
+    fn run<'a>(&self, inputs: &[Input], scratch: &'a mut Scratch) -> &'a [f32] {
+        let size = POINTS * self.stem_bias.len();
+        let activations = scratch.activations.take::<f32>(inputs.len() * size);
+        for (input, sums) in inputs.iter().zip(activations.chunks_mut(size)) {
+            self.stem.run(&input.planes, &mut scratch.stem, sums);
+        }
+        let (board, work) = (S::as_mut_simd_f32s(activations).0, &mut scratch.work);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                if Self::WIDE {
+                    self.run_layers::<4>(board, work)
+                } else {
+                    self.run_layers::<2>(board, work)
+                }
+            },
+        );
+        activations
+    }
+}

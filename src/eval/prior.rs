@@ -1,0 +1,29 @@
+//! Probabilities in 16 bits.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The bits of 2^-31, the smallest value kept.
+const FLOOR: u32 = 96 << 23;
+const DROPPED_BITS: u32 = 12;
+
+/// A probability as a float with five bits of exponent and eleven of mantissa. It is within 0.05%
+/// from 1 down to 2^-31, orders as its bits do, and converts with one shift.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Prior(pub u16);
+
+impl Prior {
+    /// Clamps to the range; NaN gives the smallest value.
+    #[inline]
+    pub fn new(probability: f32) -> Self {
+        #[allow(clippy::manual_clamp, reason = "clamp would keep a NaN")]
+        let clamped = probability.max(f32::from_bits(FLOOR)).min(1.0);
+        Self(((clamped.to_bits() - FLOOR) >> DROPPED_BITS) as u16)
+    }
+
+    /// The probability.
+    #[inline]
+    pub fn get(self) -> f32 {
+        f32::from_bits((u32::from(self.0) << DROPPED_BITS) + FLOOR)
+    }
+}

@@ -1,0 +1,184 @@
+//! The commands. One that fails leaves the game as it was.
+
+use std::path::Path;
+
+use super::{
+    Session,
+    arguments::{Arguments, syntax_error},
+};
+use crate::{
+    engine::Decision,
+    go::{self, Color, Game, Move, Point, PointSet, Setup, Size},
+    sgf,
+};
+
+type Reply = Result<String, String>;
+type Command = fn(&mut Session, &mut Arguments) -> Reply;
+
+const DONE: Reply = Ok(String::new());
+const BAD_COUNT: &str = "invalid number of stones";
+
+const COMMANDS: &[(&str, Command)] = &[
+    ("protocol_version", |_, _| Ok("2".into())),
+    ("name", |_, _| Ok("hayago".into())),
+    ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
+    ("known_command", |_, arguments| {
+        Ok(find(arguments.word("the command")?).is_some().to_string())
+    }),
+    ("list_commands", |_, _| {
+        Ok(COMMANDS.iter().map(|known| known.0).collect::<Vec<_>>().join("\n"))
+    }),
+    ("quit", quit),
+    ("boardsize", boardsize),
+    ("clear_board", clear_board),
+    ("komi", komi),
+    ("fixed_handicap", fixed_handicap),
+    ("place_free_handicap", place_free_handicap),
+    ("set_free_handicap", set_free_handicap),
+    ("play", play),
+    ("genmove", genmove),
+    ("undo", |session, _| session.game.undo().map_or(Err("cannot undo".into()), |_| DONE)),
+    ("loadsgf", loadsgf),
+    ("is_legal", is_legal),
+    ("all_legal", all_legal),
+    ("list_stones", list_stones),
+];
+
+fn find(name: &str) -> Option<Command> {
+    COMMANDS.iter().find(|known| known.0 == name).map(|known| known.1)
+}
+
+pub(super) fn run(session: &mut Session, name: &str, arguments: &[&str]) -> Reply {
+    find(name).ok_or("unknown command")?(session, &mut Arguments(arguments))
+}
+
+fn size(session: &Session) -> Size {
+    session.game.position().size()
+}
+
+fn vertex_list(session: &Session, points: impl IntoIterator<Item = Point>) -> Reply {
+    Ok(points.into_iter().map(|point| point.name(size(session))).collect::<Vec<_>>().join(" "))
+}
+
+fn with_turn(session: &Session, color: Color) -> Game {
+    let mut game = session.game.clone();
+    game.set_to_move(color);
+    game
+}
+
+fn quit(session: &mut Session, _: &mut Arguments) -> Reply {
+    session.has_quit = true;
+    DONE
+}
+
+fn boardsize(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    session.clear(Size::new(arguments.number("the size")?).map_err(|_| "unacceptable size")?);
+    DONE
+}
+
+fn clear_board(session: &mut Session, _: &mut Arguments) -> Reply {
+    session.clear(size(session));
+    DONE
+}
+
+fn komi(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    session.game.set_komi(arguments.parsed("the komi")?);
+    DONE
+}
+
+fn require_empty_board(session: &Session) -> Result<(), &'static str> {
+    session.game.position().as_setup().map_or(Ok(()), |_| Err("board not empty"))
+}
+
+fn fixed_handicap(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let count = arguments.number("the number of stones")?;
+    require_empty_board(session)?;
+    let points = go::fixed_handicap(size(session), count).map_err(|_| BAD_COUNT)?;
+    session.game.place_handicap(points.iter().copied().collect()).map_err(|_| BAD_COUNT)?;
+    vertex_list(session, points)
+}
+
+/// The fixed placement as far as it goes, then the policy's choices. GTP lets an engine stop short
+/// once more stones would not help it.
+fn place_free_handicap(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let (count, size) = (arguments.number("the number of stones")?, size(session));
+    require_empty_board(session)?;
+    if !(2..size.side().pow(2)).contains(&count) {
+        return Err(BAD_COUNT.into());
+    }
+    let fixed = (2..=count.min(9)).rev().find_map(|stones| go::fixed_handicap(size, stones).ok());
+    let mut black: PointSet = fixed.into_iter().flatten().collect();
+    while black.len() < count {
+        let mut game = Game::new(size);
+        game.set_up(&Setup { black, ..Setup::default() }).map_err(|error| error.to_string())?;
+        let Decision::Play(Move::Play(point)) = session.think(&game, 1)? else { break };
+        black.insert(point);
+    }
+    session.game.place_handicap(black).map_err(|_| BAD_COUNT)?;
+    vertex_list(session, black.iter())
+}
+
+fn set_free_handicap(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    const BAD_LIST: &str = "bad vertex list";
+    let (count, mut stones) = (arguments.0.len(), PointSet::EMPTY);
+    for _ in 0..count {
+        stones.insert(arguments.vertex(size(session))?.and_then(Move::point).ok_or(BAD_LIST)?);
+    }
+    require_empty_board(session)?;
+    if stones.len() < count || session.game.place_handicap(stones).is_err() {
+        return Err(BAD_LIST.into());
+    }
+    DONE
+}
+
+/// Superko is not enforced here: the controller's rules may allow what ours would not.
+fn play(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let (color, choice) = (arguments.color()?, arguments.vertex(size(session))?);
+    match choice.map(|choice| session.game.play_despite_superko(color, choice)) {
+        Some(Ok(())) => DONE,
+        Some(Err(error @ go::Error::TooLong)) => Err(error.to_string()),
+        _ => Err("illegal move".into()),
+    }
+}
+
+fn genmove(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let color = arguments.color()?;
+    match session.think(&with_turn(session, color), session.settings.visits)? {
+        Decision::Resign => Ok("resign".into()),
+        Decision::Play(choice) => {
+            session.game.play(color, choice).map_err(|error| error.to_string())?;
+            Ok(choice.name(size(session)))
+        }
+    }
+}
+
+/// GTP has no quoting, so a file's name is everything before the move number, spaces included.
+fn loadsgf(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let (name, number) = match arguments.0 {
+        [] => return Err(syntax_error("the file is missing")),
+        [name @ .., last] if !name.is_empty() && last.parse::<usize>().is_ok() => {
+            (name, last.parse().ok())
+        }
+        name => (name, None),
+    };
+    if number == Some(0) {
+        return Err(syntax_error("moves count from 1"));
+    }
+    session.game = sgf::read_first(Path::new(&name.join(" ")))
+        .and_then(|record| record.game_before(number, &session.game))
+        .map_err(|cause| format!("cannot load file: {cause}"))?;
+    DONE
+}
+
+fn is_legal(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let (color, choice) = (arguments.color()?, arguments.vertex(size(session))?);
+    Ok(u8::from(choice.is_some_and(|choice| session.game.check(color, choice).is_ok())).to_string())
+}
+
+fn all_legal(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    vertex_list(session, with_turn(session, arguments.color()?).legal_points().iter())
+}
+
+fn list_stones(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    vertex_list(session, session.game.position().stones(arguments.color()?).iter())
+}

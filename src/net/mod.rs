@@ -1,0 +1,18 @@
+//! Networks: their description, the weights file, the plain reference and the contract that
+//! back ends keep.
+
+mod backend;
+mod file;
+mod heads;
+mod network;
+mod quantized;
+mod random;
+pub mod reference;
+mod runner;
+
+pub use backend::{Backend, BackendError, Capabilities, Input, Lane, MAX_BATCH, Output, Precision};
+pub use file::LoadError;
+pub use heads::{Heads, PolicyHead, VALUE_UNITS, ValueHead};
+pub use network::{Convolution, LIVE_PLANES, MAX_LAYERS, Network, WIDTHS, live_planes};
+pub use quantized::{Quantized, QuantizedConvolution};
+pub use runner::Runner;

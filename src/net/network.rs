@@ -1,0 +1,97 @@
+//! What a network is, apart from any file or hardware.
+
+use super::Heads;
+use crate::features::plane;
+
+/// The numbers of filters that the kernels support.
+pub const WIDTHS: [usize; 5] = [64, 128, 192, 256, 384];
+/// The deepest tower accepted. AlphaGo's has 12 layers.
+pub const MAX_LAYERS: usize = 256;
+/// The planes that can be set: all but the plane of zeros.
+pub const LIVE_PLANES: usize = plane::COUNT - 1;
+
+/// A point's word as the first layer reads it: plane 48 moves into the place of the always-zero
+/// plane 47. That leaves 48 channels, a whole number of tensor-core steps in fp16.
+#[inline]
+pub fn live_planes(word: u64) -> u64 {
+    word & ((1 << plane::ZEROS) - 1) | (word >> plane::BLACK_TO_MOVE & 1) << plane::ZEROS
+}
+
+/// A zero-padded convolution, followed by bias and ReLU.
+#[derive(Clone, Debug)]
+pub struct Convolution<Weight = f32> {
+    /// The kernel is `side` x `side`.
+    pub side: usize,
+    /// Input channels.
+    pub inputs: usize,
+    /// `[kernel row][kernel column][input][filter]`.
+    pub weights: Vec<Weight>,
+    /// One for each filter.
+    pub bias: Vec<f32>,
+}
+
+impl<Weight> Convolution<Weight> {
+    /// Output channels.
+    pub fn filters(&self) -> usize {
+        self.bias.len()
+    }
+
+    /// Points in the kernel.
+    pub fn taps(&self) -> usize {
+        self.side * self.side
+    }
+
+    /// Every filter's weight for one tap and one input channel.
+    #[inline]
+    pub fn row(&self, tap: usize, input: usize) -> &[Weight] {
+        &self.weights[(tap * self.inputs + input) * self.filters()..][..self.filters()]
+    }
+}
+
+/// A tower with a policy head, a value head or both. Its shapes fit and its numbers are finite.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub(super) tower: Vec<Convolution>,
+    pub(super) heads: Heads,
+    /// For each layer and filter, what one step of its int8 output is worth.
+    pub(super) activation_scales: Option<Vec<Vec<f32>>>,
+    pub(super) int8_checked: bool,
+    pub(super) checksum: u32,
+}
+
+impl Network {
+    /// A 5x5 layer over the [`live_planes`], then 3x3 layers.
+    pub fn tower(&self) -> &[Convolution] {
+        &self.tower
+    }
+
+    /// The heads.
+    pub fn heads(&self) -> &Heads {
+        &self.heads
+    }
+
+    /// The tower's width.
+    pub fn filters(&self) -> usize {
+        self.tower[0].filters()
+    }
+
+    /// The CRC-32 of the file that it came from; 0 for a random network.
+    pub fn checksum(&self) -> u32 {
+        self.checksum
+    }
+
+    /// Whether the network can run in int8.
+    pub fn is_calibrated(&self) -> bool {
+        self.activation_scales.is_some()
+    }
+
+    /// Whether its file records that int8 costs it no accuracy, which makes int8 the default.
+    pub fn prefers_int8(&self) -> bool {
+        self.is_calibrated() && self.int8_checked
+    }
+
+    /// Multiplications and additions in the tower for one position, padding included.
+    pub fn operations(&self) -> usize {
+        2 * crate::go::POINTS * self.tower.iter().map(|layer| layer.weights.len()).sum::<usize>()
+    }
+}

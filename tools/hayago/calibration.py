@@ -1,0 +1,30 @@
+"""Int8 activation scales."""
+
+import torch
+from torch import Tensor
+
+from hayago.model import Network, unpack
+
+LEVELS = 255
+# Fractions of a channel's largest activation that are tried as the top of its range.
+CLIPS = (1.1, 0.9, 0.75, 0.6, 0.5, 0.4)
+
+
+def _scales(activations: Tensor) -> Tensor:
+    """For each channel, the step that rounds and clips it with the least squared error."""
+    values = activations.permute(0, 2, 3, 1).flatten(0, 2)
+    # A silent channel gets a small but ordinary range, in case other positions wake it.
+    largest = values.amax(0).clamp(min=max(values.max().item() * 1e-3, 1e-6))
+    steps = torch.stack([largest * clip / LEVELS for clip in CLIPS])
+    errors = [((values / s).round().clamp(max=LEVELS) * s - values).square().sum(0) for s in steps]
+    return steps.gather(0, torch.stack(errors).argmin(0, keepdim=True))[0]
+
+
+@torch.no_grad()
+def activation_scales(network: Network, planes: Tensor) -> list[Tensor]:
+    """What one int8 step is worth, for each layer and filter, judged on these positions."""
+    activations, scales = unpack(planes), []
+    for layer in network.convolutions:
+        activations = layer(activations)
+        scales.append(_scales(activations))
+    return scales
