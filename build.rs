@@ -13,6 +13,7 @@ const AMPERE_AND_LATER: [&str; 6] = ["sm_80", "sm_86", "sm_89", "sm_90", "sm_100
 
 fn main() {
     println!("cargo::rerun-if-changed=kernels");
+    println!("cargo::rustc-check-cfg=cfg(cuda_kernels)");
     for variable in ["NVCC", "CUDA_HOME", "CUDA_PATH"] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
@@ -29,6 +30,8 @@ fn main() {
     let version = run(Command::new(&nvcc).arg("--version"));
     let major = version.split_once("release ").and_then(|(_, rest)| rest.split('.').next());
     println!("cargo::rustc-env=HAYAGO_CUDA_MAJOR={}", major.expect("nvcc names its release"));
+    // For the tests, which build the stand-in driver against this toolkit.
+    println!("cargo::rustc-cfg=cuda_kernels");
     println!("cargo::rustc-env=HAYAGO_NVCC={}", nvcc.display());
 
     let known = run(Command::new(&nvcc).arg("--list-gpu-code"));

@@ -46,10 +46,7 @@ impl<S: Simd> Stem<S> {
         });
         points.sort_unstable();
         let canvas = scratch.take(PITCH * PITCH);
-        self.simd.vectorize(
-            #[inline(always)]
-            || self.stamp(&points, canvas, S::as_mut_simd_f32s(sums).0),
-        );
+        self.simd.vectorize(Stamp { stem: self, points: &points, canvas, sums });
     }
 
     /// The top left of a point's stamp on the canvas.
@@ -88,5 +85,22 @@ impl<S: Simd> Stem<S> {
                 sums[point * vectors + vector] = canvas[Self::corner(point) + 2 * PITCH + 2];
             }
         }
+    }
+}
+
+/// A closure would do, but its call is not always inlined, and then neither are the intrinsics.
+struct Stamp<'a, S: Simd> {
+    stem: &'a Stem<S>,
+    points: &'a [u64],
+    canvas: &'a mut [S::f32s],
+    sums: &'a mut [f32],
+}
+
+impl<S: Simd> pulp::WithSimd for Stamp<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<T: Simd>(self, _: T) {
+        self.stem.stamp(self.points, self.canvas, S::as_mut_simd_f32s(self.sums).0);
     }
 }

@@ -256,17 +256,24 @@ impl<S: Simd> Tower for FloatTower<S> {
         for (input, sums) in inputs.iter().zip(activations.chunks_mut(size)) {
             self.stem.run(&input.planes, &mut scratch.stem, sums);
         }
-        let (board, work) = (S::as_mut_simd_f32s(activations).0, &mut scratch.work);
-        self.simd.vectorize(
-            #[inline(always)]
-            || {
-                if Self::WIDE {
-                    self.run_layers::<4>(board, work)
-                } else {
-                    self.run_layers::<2>(board, work)
-                }
-            },
-        );
+        self.simd.vectorize(RunLayers(self, activations, &mut scratch.work));
         activations
+    }
+}
+
+struct RunLayers<'a, S>(&'a FloatTower<S>, &'a mut [f32], &'a mut [Buffer; 2]);
+
+impl<S: Simd> pulp::WithSimd for RunLayers<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<T: Simd>(self, _: T) {
+        let Self(tower, activations, work) = self;
+        let board = S::as_mut_simd_f32s(activations).0;
+        if FloatTower::<S>::WIDE {
+            tower.run_layers::<4>(board, work);
+        } else {
+            tower.run_layers::<2>(board, work);
+        }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::{
     exceptions::{PyIndexError, PyValueError},
     prelude::*,
@@ -12,8 +12,10 @@ use rayon::prelude::*;
 
 use crate::{
     corpus,
+    cpu::{CpuBackend, Kernel},
     features::Symmetry,
     go::{Color, Komi, POINTS, Size},
+    net::{Input, Network, Output, Precision, Quantized, Runner, reference},
     sgf,
 };
 
@@ -121,8 +123,55 @@ fn symmetry_sources(py: Python<'_>) -> PyResult<Matrix<'_, i64>> {
     matrix(py, Symmetry::all().flat_map(|symmetry| symmetry.apply(&indices)).collect())
 }
 
+/// The engine's policy and value. `precision` is `reference`, `int8` or `fp32`.
+#[pyfunction]
+fn evaluate<'py>(
+    py: Python<'py>,
+    weights: PathBuf,
+    planes: PyReadonlyArray2<'py, u64>,
+    komi: PyReadonlyArray1<'py, f32>,
+    precision: &str,
+) -> PyResult<(Matrix<'py, f32>, Vector<'py, f32>)> {
+    let (planes, komi) = (planes.as_array(), komi.as_array());
+    if planes.dim() != (komi.len(), POINTS) {
+        return Err(value_error("planes must be [n, 361] and komi [n]"));
+    }
+    let input = |(row, &komi)| Input::new(std::array::from_fn(|point| planes[(row, point)]), komi);
+    let inputs: Vec<Input> = komi.iter().enumerate().map(input).collect();
+    let outputs = py.detach(|| -> anyhow::Result<Vec<Output>> {
+        let network = Network::load(&weights)?;
+        let precision = match precision {
+            "reference" => {
+                return Ok(inputs
+                    .par_iter()
+                    .map(|input| reference::evaluate(&network, input))
+                    .collect());
+            }
+            "int8" => Precision::Int8,
+            "fp32" => Precision::Fp32,
+            other => anyhow::bail!("{other:?} is not reference, int8 or fp32"),
+        };
+        let Ok(kernel) = Kernel::choose(&network, Some(precision), None) else {
+            // This processor has no int8 kernel, but the file is for other machines too.
+            let quantized = Quantized::new(&network)?;
+            return Ok(inputs
+                .par_iter()
+                .map(|input| reference::int8(&quantized, input).0)
+                .collect());
+        };
+        Ok(Runner::new(&CpuBackend::new(&network, kernel, rayon::current_num_threads())?)?
+            .evaluate(&inputs)?)
+    });
+    let outputs = outputs.map_err(value_error)?;
+    let values: Vec<f32> = outputs.iter().map(|output| output.value).collect();
+    Ok((
+        matrix(py, outputs.iter().flat_map(|output| output.policy).collect())?,
+        values.into_pyarray(py),
+    ))
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Corpus, symmetry_sources};
+    use super::{Corpus, evaluate, symmetry_sources};
 }

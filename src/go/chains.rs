@@ -1,6 +1,6 @@
 //! Stones grouped into chains, with exact liberty counts kept up to date move by move.
 
-use super::point::{CELLS, Color, Point, Size};
+use super::{CELLS, Color, Point, PointSet, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Content {
@@ -23,13 +23,13 @@ impl From<Color> for Content {
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
 pub(crate) struct Cell {
-    content: Content,
+    pub(super) content: Content,
     /// Meaningful at a chain's head. No chain on 19x19 can have more than 229.
     liberties: u8,
     /// Meaningful at a chain's head.
     stones: u16,
     /// The stone that stands for this cell's chain, or `NO_CHAIN`.
-    head: Point,
+    pub(super) head: Point,
     /// The chain's stones form a ring.
     next: Point,
 }
@@ -87,6 +87,15 @@ impl Chains {
         self.cells[self.head(point).cell()].stones.into()
     }
 
+    /// The heads among `stones` of the chains that have exactly `liberties`.
+    #[inline]
+    pub(crate) fn heads_with_liberties(&self, stones: PointSet, liberties: u8) -> PointSet {
+        stones.filter(|stone| {
+            let cell = self.cells[stone.cell()];
+            (cell.head == stone) & (cell.liberties == liberties)
+        })
+    }
+
     /// The chain's stones, starting from `stone`.
     #[inline]
     pub(crate) fn stones(&self, stone: Point) -> impl Iterator<Item = Point> {
@@ -95,27 +104,44 @@ impl Chains {
         })
     }
 
-    #[inline]
+    /// The cells beside `point`.
+    #[inline(always)]
+    pub(super) fn around(&self, point: Point) -> [&Cell; 4] {
+        point.around(&self.cells)
+    }
+
+    /// Liberties of the chain in `cell`; 0 where there is no stone.
+    #[inline(always)]
+    pub(super) fn liberties_of(&self, cell: &Cell) -> usize {
+        self.cells[cell.head.cell()].liberties.into()
+    }
+
+    #[inline(always)]
     pub(crate) fn empty_neighbours(&self, point: Point) -> usize {
-        point.neighbours().into_iter().filter(|&n| self.content(n) == Content::Empty).count()
+        self.around(point).iter().filter(|cell| cell.content == Content::Empty).count()
     }
 
     /// The heads of the chains of `color` beside `point`, each once.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn adjacent(
         &self,
         point: Point,
         color: Color,
     ) -> impl Iterator<Item = Point> + use<> {
-        // Collected without branches: which neighbours qualify is unpredictable.
         let (mut heads, mut count) = ([NO_CHAIN; 4], 0);
-        let seen = point.neighbours().map(|n| self.cells[n.cell()]);
-        for (index, cell) in seen.iter().enumerate() {
-            let repeated = seen[..index].iter().fold(false, |any, c| any | (c.head == cell.head));
-            heads[count % 4] = cell.head;
-            count += usize::from((cell.content == color.into()) & !repeated);
+        for cell in self.around(point) {
+            if cell.content == color.into() && !heads[..3].contains(&cell.head) {
+                heads[count % 4] = cell.head;
+                count += 1;
+            }
         }
-        heads.into_iter().take(count)
+        (0..count).map(move |index| heads[index % 4])
+    }
+
+    /// Whether `point` is beside the chain with this head.
+    #[inline(always)]
+    pub(super) fn touches(&self, point: Point, head: Point) -> bool {
+        self.around(point).iter().fold(false, |any, cell| any | (cell.head == head))
     }
 
     /// The chains that a stone of `color` on `point` would capture.
@@ -129,8 +155,8 @@ impl Chains {
     pub(super) fn find_liberties<const N: usize>(&self, stone: Point) -> [Point; N] {
         let (mut found, mut count) = ([NO_CHAIN; N], 0);
         for at in self.stones(stone) {
-            for neighbour in at.neighbours() {
-                if self.content(neighbour) == Content::Empty && !found.contains(&neighbour) {
+            for (cell, neighbour) in self.around(at).into_iter().zip(at.neighbours()) {
+                if cell.content == Content::Empty && !found[..N - 1].contains(&neighbour) {
                     found[count] = neighbour;
                     count += 1;
                     if count == N {
@@ -144,11 +170,11 @@ impl Chains {
 
     #[inline]
     pub(super) fn is_suicide(&self, point: Point, color: Color) -> bool {
-        !point.neighbours().into_iter().any(|n| match self.content(n) {
-            Content::Empty => true,
-            Content::Border => false,
-            stone => (stone == color.into()) != (self.liberties(n) == 1),
-        })
+        let breathes = |cell: &&Cell| match self.liberties_of(cell) {
+            0 => false,
+            liberties => (cell.content == color.into()) != (liberties == 1),
+        };
+        self.empty_neighbours(point) == 0 && !self.around(point).iter().any(breathes)
     }
 
     /// Puts a stone on an empty point and captures. Returns the ko point that this makes, if any.
@@ -159,10 +185,12 @@ impl Chains {
         color: Color,
         observer: &mut impl Observer,
     ) -> Option<Point> {
-        self.place(point, color, observer);
+        if !self.place(point, color, observer) {
+            return None;
+        }
         let (mut captured, mut last) = (0, NO_CHAIN);
         for neighbour in point.neighbours() {
-            if (self.content(neighbour) == (!color).into()) & (self.liberties(neighbour) == 0) {
+            if self.content(neighbour) == (!color).into() && self.liberties(neighbour) == 0 {
                 captured += self.size(neighbour);
                 last = neighbour;
                 self.capture(neighbour, color, observer);
@@ -171,20 +199,34 @@ impl Chains {
         (captured == 1 && self.size(point) == 1 && self.liberties(point) == 1).then_some(last)
     }
 
-    /// Puts a stone on an empty point and captures nothing.
+    /// Puts a stone on an empty point and captures nothing. Returns whether it leaves an enemy
+    /// chain without liberties.
     #[inline]
-    pub(super) fn place(&mut self, point: Point, color: Color, observer: &mut impl Observer) {
-        for enemy in self.adjacent(point, !color) {
-            self.edit(enemy, observer).liberties -= 1;
-        }
-        let friends = self.adjacent(point, color);
+    pub(super) fn place(
+        &mut self,
+        point: Point,
+        color: Color,
+        observer: &mut impl Observer,
+    ) -> bool {
         let liberties = self.empty_neighbours(point) as u8;
+        let beside = self.around(point).map(|cell| cell.head);
+        let (mut friends, mut joins, mut smothers) = ([NO_CHAIN; 4], 0, false);
+        for (index, &head) in beside.iter().enumerate() {
+            if beside[..index].iter().fold(head != NO_CHAIN, |new, &seen| new & (seen != head)) {
+                let chain = self.edit(head, observer);
+                chain.liberties -= 1;
+                let friendly = chain.content == color.into();
+                smothers |= !friendly & (chain.liberties == 0);
+                friends[joins % 4] = head;
+                joins += usize::from(friendly);
+            }
+        }
         *self.edit(point, observer) =
             Cell { content: color.into(), liberties, stones: 1, head: point, next: point };
-        for friend in friends {
-            self.edit(friend, observer).liberties -= 1;
+        for &friend in &friends[..joins] {
             self.join(friend, self.head(point), observer);
         }
+        smothers
     }
 
     /// Merges two chains given by their heads, at a cost set by the smaller.
@@ -194,11 +236,9 @@ impl Chains {
         let absorbed = self.cells[absorb.cell()];
         let (mut gained, mut stone) = (0, absorb);
         for _ in 0..absorbed.stones {
-            for liberty in stone.neighbours() {
-                if self.content(liberty) == Content::Empty {
-                    let around = liberty.neighbours();
-                    let counted = around.iter().fold(false, |any, &n| any | (self.head(n) == keep));
-                    gained += u8::from(!counted);
+            for (cell, beside) in self.around(stone).into_iter().zip(stone.neighbours()) {
+                if cell.content == Content::Empty {
+                    gained += u8::from(!self.touches(beside, keep));
                 }
             }
             // Relabelled one by one, so that a liberty of two absorbed stones counts once.

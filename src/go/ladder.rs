@@ -24,18 +24,21 @@ pub struct Ladders {
 /// Reads every ladder that starts on one of the `legal` points.
 pub fn ladders(position: &Position, legal: PointSet) -> Ladders {
     let (mover, chains) = (position.to_move(), position.chains());
-    let mut reader = Reader { chains: chains.clone(), trail: Vec::with_capacity(256), budget: 0 };
+    let mut reader = Reader { chains: chains.clone(), trail: Vec::with_capacity(64), budget: 0 };
     let mut found = Ladders::default();
-    for prey in position.heads_with_liberties(!mover, 2).iter() {
+    for prey in chains.heads_with_liberties(position.stones(!mover), 2).iter() {
         let [a, b] = chains.find_liberties(prey);
+        let mut threat = None;
         for (atari, exit) in [(a, b), (b, a)] {
             reader.budget = MOVE_BUDGET;
-            if legal.contains(atari) && reader.atari_captures(prey, !mover, atari, exit) {
+            if legal.contains(atari)
+                && reader.atari_captures(prey, !mover, atari, exit, &mut threat)
+            {
                 found.captures.insert(atari);
             }
         }
     }
-    for prey in position.heads_with_liberties(mover, 1).iter() {
+    for prey in chains.heads_with_liberties(position.stones(mover), 1).iter() {
         let mut defences = reader.counter_captures(prey, mover);
         defences.insert(chains.find_liberties::<1>(prey)[0]);
         for defence in (defences & legal).iter() {
@@ -46,6 +49,16 @@ pub fn ladders(position: &Position, legal: PointSet) -> Ladders {
         }
     }
     found
+}
+
+/// What extending to the last liberty would do, judged from the points beside it alone.
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    /// It is sure to give three liberties.
+    Open,
+    /// It captures nothing, and gives at most one liberty.
+    Shut,
+    Unclear,
 }
 
 type Trail = Vec<(Point, Cell)>;
@@ -64,35 +77,77 @@ struct Reader {
 }
 
 impl Reader {
-    /// Whether `atari` captures the chain at `prey`, whose other liberty is `exit`.
-    fn atari_captures(&mut self, prey: Point, defender: Color, atari: Point, exit: Point) -> bool {
-        if self.budget == 0
-            || self.exit_is_open(defender, atari, exit)
-            || self.chains.is_suicide(atari, !defender)
-        {
+    /// Whether `atari` captures the chain at `prey`, whose other liberty is `exit`. `threat`
+    /// remembers between the two ataris whether the defender has anything to capture already.
+    fn atari_captures(
+        &mut self,
+        prey: Point,
+        defender: Color,
+        atari: Point,
+        exit: Point,
+        threat: &mut Option<bool>,
+    ) -> bool {
+        let outlook = self.judge_exit(prey, defender, atari, exit);
+        if self.budget == 0 || outlook == Exit::Open {
             return false;
         }
-        self.after(atari, !defender, |reader, ko| {
-            // Counter-captures come first: they end most readings sooner than running does.
-            let mut captures = reader.counter_captures(prey, defender);
-            captures.remove(exit);
-            !captures.iter().chain([exit]).any(|defence| {
-                Some(defence) != ko && reader.defence_escapes(prey, defender, defence)
+        // An atari takes liberties from no attacking chain but its own. So most readings need no
+        // search for counter-captures, and most of those end here without a move being played.
+        let quiet = self.is_safe(atari, !defender)
+            && !*threat.get_or_insert_with(|| !self.counter_captures(prey, defender).is_empty());
+        if quiet && outlook == Exit::Shut {
+            return true;
+        }
+        !self.chains.is_suicide(atari, !defender)
+            && self.after(atari, !defender, |reader, ko| {
+                let escapes = |reader: &mut Self, defence| {
+                    Some(defence) != ko && reader.defence_escapes(prey, defender, defence)
+                };
+                if !quiet {
+                    // Counter-captures come first: they end most readings sooner than running.
+                    let mut captures = reader.counter_captures(prey, defender);
+                    captures.remove(exit);
+                    if captures.iter().any(|capture| escapes(reader, capture)) {
+                        return false;
+                    }
+                }
+                !escapes(reader, exit)
             })
-        })
     }
 
-    /// Whether extending to `exit` is sure to give three liberties, without playing it out.
+    /// Whether a stone of `color` on `point` is sure to have two liberties.
     #[inline]
-    fn exit_is_open(&self, defender: Color, atari: Point, exit: Point) -> bool {
-        let (mut room, mut rescued) = (0, false);
-        for neighbour in exit.neighbours() {
-            let content = self.chains.content(neighbour);
-            room += u32::from((content == Content::Empty) & (neighbour != atari));
-            // A friend may lose one liberty to the atari and loses one to the connection.
-            rescued |= (content == defender.into()) & (self.chains.liberties(neighbour) >= 5);
+    fn is_safe(&self, point: Point, color: Color) -> bool {
+        let backs =
+            |cell: &&Cell| cell.content == color.into() && self.chains.liberties_of(cell) >= 3;
+        self.chains.empty_neighbours(point) >= 2 || self.chains.around(point).iter().any(backs)
+    }
+
+    #[inline]
+    fn judge_exit(&self, prey: Point, defender: Color, atari: Point, exit: Point) -> Exit {
+        let (chains, prey) = (&self.chains, self.chains.head(prey));
+        let (mut room, mut captures, mut joins) = (0, false, false);
+        for cell in chains.around(exit) {
+            let own = cell.content == defender.into();
+            room += usize::from(cell.content == Content::Empty);
+            captures |= !own & (chains.liberties_of(cell) == 1);
+            joins |= own & (cell.head != prey);
         }
-        rescued | (room >= 3)
+        room -= usize::from(exit.is_beside(atari));
+        let (mut least, mut most) = (room, room);
+        if joins & (room < 3) {
+            for friend in chains.adjacent(exit, defender).filter(|&friend| friend != prey) {
+                let brought =
+                    chains.liberties(friend) - 1 - usize::from(chains.touches(atari, friend));
+                // The friend's liberties may include all the room, or none of it.
+                (least, most) = (least.max(brought), most + brought);
+            }
+        }
+        match (least, most) {
+            (3.., _) => Exit::Open,
+            (_, ..2) if !captures => Exit::Shut,
+            _ => Exit::Unclear,
+        }
     }
 
     /// Whether `defence` saves the chain at `prey`, which is in atari.
@@ -106,9 +161,10 @@ impl Reader {
                 // The liberties are nearly always beside the newest stone.
                 let joined = reader.chains.head(defence) == reader.chains.head(prey);
                 let tip = if joined { defence } else { prey };
-                let [a, b] = reader.chains.find_liberties(tip);
+                let ([a, b], mut threat) = (reader.chains.find_liberties(tip), None);
                 ![(a, b), (b, a)].into_iter().any(|(atari, exit)| {
-                    Some(atari) != ko && reader.atari_captures(tip, defender, atari, exit)
+                    Some(atari) != ko
+                        && reader.atari_captures(tip, defender, atari, exit, &mut threat)
                 })
             }
             _ => true,
@@ -120,10 +176,9 @@ impl Reader {
     fn counter_captures(&self, prey: Point, defender: Color) -> PointSet {
         let mut points = PointSet::EMPTY;
         for stone in self.chains.stones(prey) {
-            for neighbour in stone.neighbours() {
-                let attacker = self.chains.content(neighbour) == (!defender).into();
-                if attacker & (self.chains.liberties(neighbour) == 1) {
-                    points.insert(self.chains.find_liberties::<1>(neighbour)[0]);
+            for cell in self.chains.around(stone) {
+                if (cell.content == (!defender).into()) & (self.chains.liberties_of(cell) == 1) {
+                    points.insert(self.chains.find_liberties::<1>(cell.head)[0]);
                 }
             }
         }

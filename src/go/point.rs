@@ -157,6 +157,19 @@ impl Point {
         [Self(cell - pitch), Self(cell - 1), Self(cell + 1), Self(cell + pitch)]
     }
 
+    /// The entries for [`Point::neighbours`] in a table of cells, with one bounds check.
+    #[inline(always)]
+    pub(crate) fn around<T>(self, table: &[T; CELLS]) -> [&T; 4] {
+        let top = self.cell().wrapping_sub(PITCH);
+        assert!(top < CELLS - 2 * PITCH);
+        [&table[top], &table[top + PITCH - 1], &table[top + PITCH + 1], &table[top + 2 * PITCH]]
+    }
+
+    #[inline]
+    pub(super) fn is_beside(self, other: Self) -> bool {
+        [1, PITCH].contains(&self.cell().abs_diff(other.cell()))
+    }
+
     #[inline]
     pub(super) fn diagonals(self) -> [Self; 4] {
         let (above, below) = (self.0 - PITCH as u16, self.0 + PITCH as u16);

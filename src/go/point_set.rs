@@ -4,7 +4,8 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use super::point::{CELLS, PITCH, Point};
 
-const WORDS: usize = CELLS.div_ceil(64);
+/// One more than the cells need, which makes a set a whole number of vector registers.
+const WORDS: usize = CELLS.div_ceil(64).next_power_of_two();
 
 /// A set of points: one bit for each cell of the bordered grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -76,6 +77,33 @@ impl PointSet {
             bits &= bits - 1;
             Some(Point::from_cell(word * 64 + bit))
         })
+    }
+
+    /// Visits the members in order. It compiles to a tighter loop than [`PointSet::iter`].
+    #[inline(always)]
+    pub(crate) fn for_each(self, mut visit: impl FnMut(Point)) {
+        for word in 0..CELLS.div_ceil(64) {
+            let mut bits = self.0[word];
+            while bits != 0 {
+                visit(Point::from_cell(word * 64 + bits.trailing_zeros() as usize));
+                bits &= bits - 1;
+            }
+        }
+    }
+
+    /// The members that pass `test`, which few should.
+    #[inline(always)]
+    pub(crate) fn filter(self, mut test: impl FnMut(Point) -> bool) -> Self {
+        let mut kept = Self::EMPTY;
+        self.for_each(
+            #[inline(always)]
+            |point| {
+                if test(point) {
+                    kept.insert(point);
+                }
+            },
+        );
+        kept
     }
 
     /// The set moved one step in each of the four directions.

@@ -173,18 +173,6 @@ impl Position {
         &self.chains
     }
 
-    /// One stone from each chain of `color` with exactly `liberties`.
-    #[inline]
-    pub(crate) fn heads_with_liberties(&self, color: Color, liberties: usize) -> PointSet {
-        let mut heads = PointSet::EMPTY;
-        for stone in self.stones(color).iter() {
-            if self.liberties(stone) == liberties {
-                heads.insert(self.chains.head(stone));
-            }
-        }
-        heads
-    }
-
     /// Checks a stone of `color` on `point` against every rule but superko.
     #[inline]
     pub fn check(&self, color: Color, point: Point) -> Result<(), Error> {

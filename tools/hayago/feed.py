@@ -13,11 +13,12 @@ from hayago.labels import OWNERSHIP_SCALE, Labels
 
 @dataclass(frozen=True)
 class Batch:
-    """Every row has a move. The first `len(value)` rows also have a teacher's labels."""
+    """Every row has a move, and a result or NaN. The first `len(value)` rows are labelled."""
 
     planes: Tensor
     komi: Tensor
     moves: Tensor
+    results: Tensor
     value: Tensor
     ownership: Tensor
 
@@ -51,8 +52,8 @@ class Feed:
         rest = size - len(value)
         indices = random.integers(len(self.games), size=rest)
         parts.append(self.games.batch(indices, random.integers(8, size=rest)))
-        planes, komi, moves, _ = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return Batch(*map(self._tensor, (planes.view(np.int64), komi, moves, value, ownership)))
+        planes, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
+        return Batch(*map(self._tensor, (planes.view(np.int64), *columns, value, ownership)))
 
     def _tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(array).to(self.device, non_blocking=True)

@@ -42,7 +42,7 @@ class Convolution(nn.Module):
 
     def kernel(self) -> Tensor:
         """The weight as [out, in, row, column]."""
-        return self.matrix.unflatten(1, (self.side, self.side, -1)).permute(0, 3, 1, 2)
+        return self.matrix.view(len(self.matrix), self.side, self.side, -1).permute(0, 3, 1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(F.conv2d(x, self.kernel(), self.bias, padding=self.side // 2), inplace=True)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
+from hayago import weights
 from hayago.feed import Batch, Feed
 from hayago.files import replacing
 from hayago.model import Network, Outputs
@@ -19,7 +21,11 @@ CHECKPOINT_SECONDS = 120
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.7
 LABELLED_SHARE = 0.5
-OWNERSHIP_WEIGHT = 4.0
+# Beside the policy's 1. Its gradient is by far the noisiest, and drowns the others at equal weights.
+VALUE_WEIGHT = 4.0
+OWNERSHIP_WEIGHT = 16.0
+# The teacher assumes equal players. Real results temper that, above all in handicap games.
+RESULT_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Recipe:
     batch: int
     minutes: float
     seed: int
+    start: str | None = None
 
 
 def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
@@ -40,9 +47,10 @@ def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
     slow = [parameter for layer in dense for parameter in layer.parameters()]
     taken = set(matrices + slow)
     rest = [parameter for parameter in network.parameters() if parameter not in taken]
+    groups: list[dict[str, Any]] = [{"params": rest}, {"params": slow, "lr": 1e-4}]
     return [
         torch.optim.Muon(matrices, lr=0.01, momentum=0.95, weight_decay=0.02),
-        torch.optim.AdamW([{"params": rest}, {"params": slow, "lr": 1e-4}], 2e-3, weight_decay=0),
+        torch.optim.AdamW(groups, lr=2e-3, weight_decay=0),
     ]
 
 
@@ -57,8 +65,11 @@ def _loss(outputs: Outputs, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
     figures = {"policy": loss, "top1": (outputs.policy.argmax(1) == batch.moves).float().mean()}
     if outputs.value is not None and outputs.ownership is not None:
         value, ownership = outputs.value[: len(batch.value)], outputs.ownership[: len(batch.value)]
-        loss = loss + _tanh_cross_entropy(value, batch.value)
+        loss = loss + VALUE_WEIGHT * _tanh_cross_entropy(value, batch.value)
         loss = loss + OWNERSHIP_WEIGHT * _tanh_cross_entropy(ownership, batch.ownership)
+        results, predicted = batch.results[len(value) :], outputs.value[len(value) :]
+        known = predicted * results.isfinite()
+        loss = loss + RESULT_WEIGHT * _tanh_cross_entropy(known, results.nan_to_num())
         figures["value"] = F.mse_loss(value.tanh(), batch.value)
         # A dead value head is constant, which shows here within a minute.
         figures["spread"] = value.tanh().std()
@@ -72,6 +83,15 @@ class Run:
         torch.manual_seed(recipe.seed)
         self.recipe, self.checkpoint = recipe, checkpoint
         network = Network(recipe.filters, recipe.layers, policy=True, value=recipe.value_head)
+        if recipe.start and not checkpoint.exists():
+            start = weights.read(Path(recipe.start)).state_dict()
+            shapes = [
+                {name: p.shape for name, p in each.items()}
+                for each in (start, network.state_dict())
+            ]
+            if shapes[0] != shapes[1]:
+                raise ValueError(f"{recipe.start} has other filters, layers or heads than this run")
+            network.load_state_dict(start)
         self.network = network.to(device)
         self.optimisers = _optimisers(self.network)
         self.groups = [group for each in self.optimisers for group in each.param_groups]
@@ -104,7 +124,8 @@ class Run:
         with replacing(self.checkpoint) as temporary:
             torch.save(state, temporary)
 
-    def _step(self, feed: Feed, progress: float) -> dict[str, Tensor]:
+    def step(self, feed: Feed, progress: float) -> dict[str, Tensor]:
+        """One batch, at `progress` from 0 to 1 through the schedule. Returns its figures."""
         self.steps += 1
         factor = min(1, self.steps / WARM_UP_STEPS, (1 - progress) / DECAY_SHARE)
         for group, rate in zip(self.groups, self.rates, strict=True):
@@ -126,8 +147,10 @@ class Run:
         layout = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
         with tqdm(total=budget, initial=min(self.seconds, budget), bar_format=layout) as bar:
             while self.seconds < budget:
-                figures = self._step(feed, self.seconds / budget)
-                means = {name: means.get(name, new).lerp(new, 0.02) for name, new in figures.items()}
+                figures = self.step(feed, self.seconds / budget)
+                means = {
+                    name: means.get(name, new).lerp(new, 0.02) for name, new in figures.items()
+                }
                 self.seconds = time.monotonic() - started
                 if self.seconds < budget and self.seconds - bar.n < 2:
                     continue

@@ -22,9 +22,7 @@ def _tensors(network: Network) -> dict[str, Tensor]:
     return tensors
 
 
-def write(
-    path: Path, network: Network, scales: Sequence[Tensor], notes: Mapping[str, str]
-) -> None:
+def write(path: Path, network: Network, scales: Sequence[Tensor], notes: Mapping[str, str]) -> None:
     """Writes fp16 weights, each layer's int8 activation scales, and `notes` in the header."""
     tensors = {name: tensor.cpu().half().contiguous() for name, tensor in _tensors(network).items()}
     tensors |= {f"tower.{index}.scale": scale.cpu() for index, scale in enumerate(scales)}

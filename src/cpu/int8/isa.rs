@@ -8,7 +8,10 @@
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast};
-use pulp::x86::{V3, V4};
+use pulp::{
+    WithSimd,
+    x86::{V3, V4},
+};
 
 pub(in crate::cpu) trait Isa: Copy + Send + Sync + 'static {
     type Simd: pulp::Simd;
@@ -24,7 +27,7 @@ pub(in crate::cpu) trait Isa: Copy + Send + Sync + 'static {
     fn detect() -> Option<Self>;
     fn simd(self) -> Self::Simd;
     /// Runs `work`, which must be inlined, with the instructions switched on.
-    fn enable(self, work: impl FnOnce());
+    fn vectorize(self, work: impl WithSimd<Output = ()>);
     fn splat(self, word: i32) -> Self::Integers;
     /// Adds the dot product of each word of `activations` and `weights`, exactly.
     fn dot(
@@ -47,13 +50,13 @@ pub(in crate::cpu) trait Isa: Copy + Send + Sync + 'static {
 /// Defines the `Isa` methods that are one expression over intrinsics.
 macro_rules! instructions {
     ($features:literal $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty { $body:expr })*) => {
-        fn enable(self, work: impl FnOnce()) {
+        fn vectorize(self, work: impl WithSimd<Output = ()>) {
             #[target_feature(enable = $features)]
-            fn enabled(work: impl FnOnce()) {
-                work();
+            fn enabled(simd: impl pulp::Simd, work: impl WithSimd<Output = ()>) {
+                work.with_simd(simd);
             }
             // SAFETY: `self` proves that the processor has these features.
-            unsafe { enabled(work) }
+            unsafe { enabled(self.simd(), work) }
         }
         $(
             #[inline(always)]

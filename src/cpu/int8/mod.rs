@@ -169,14 +169,22 @@ impl<I: Isa> Tower for Int8Tower<I> {
     fn run<'a>(&self, inputs: &[Input], scratch: &'a mut Scratch) -> &'a [f32] {
         let floats = scratch.activations.take(POINTS * self.filters);
         self.stem.run(&inputs[0].planes, &mut scratch.stem, floats);
-        let work = &mut scratch.work;
-        self.isa.enable(
-            #[inline(always)]
-            || match I::VECTORS {
-                4 => self.run_layers::<4>(floats, work),
-                _ => self.run_layers::<2>(floats, work),
-            },
-        );
+        self.isa.vectorize(RunLayers(self, floats, &mut scratch.work));
         floats
+    }
+}
+
+struct RunLayers<'a, I: Isa>(&'a Int8Tower<I>, &'a mut [f32], &'a mut [Buffer; 2]);
+
+impl<I: Isa> pulp::WithSimd for RunLayers<'_, I> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let Self(tower, floats, work) = self;
+        match I::VECTORS {
+            4 => tower.run_layers::<4>(floats, work),
+            _ => tower.run_layers::<2>(floats, work),
+        }
     }
 }

@@ -1,8 +1,15 @@
 //! Helpers shared by the tests.
 
+pub mod binary;
+pub mod gnugo;
 pub mod naive;
+pub mod weights;
 
-use hayago::go::{Game, KoRule, Komi, Move, Size};
+use hayago::{
+    cpu::{CpuBackend, Kernel},
+    go::{Game, KoRule, Komi, Move, Size},
+    net::Network,
+};
 use rand::{RngExt, SeedableRng, seq::IteratorRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -33,4 +40,10 @@ pub fn random_game(
 pub fn game_from(sgf: &str) -> Game {
     let record = hayago::sgf::records(sgf).next().unwrap().unwrap();
     record.game_before(None, &Game::new(Size::FULL)).unwrap()
+}
+
+/// The embedded network on its default CPU kernel.
+pub fn cpu_backend(threads: usize) -> CpuBackend {
+    let network = Network::embedded().unwrap();
+    CpuBackend::new(&network, Kernel::choose(&network, None, None).unwrap(), threads).unwrap()
 }

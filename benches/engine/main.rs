@@ -1,0 +1,29 @@
+//! Criterion benchmarks: `cargo bench`, or `cargo bench -- features` for one group.
+
+mod backends;
+mod board;
+mod features;
+mod search;
+
+use criterion::Criterion;
+use hayago::{
+    cpu::{CpuBackend, Kernel},
+    go::Game,
+    net::Network,
+    sampling,
+};
+
+/// Positions from the opening to the endgame, from the embedded network's own games.
+fn positions() -> Vec<Game> {
+    let network = Network::embedded().unwrap();
+    let backend = CpuBackend::new(&network, Kernel::choose(&network, None, None).unwrap(), 1);
+    sampling::positions(&backend.unwrap(), 512, 0).unwrap()
+}
+
+fn main() {
+    let (mut criterion, games) = (Criterion::default().configure_from_args(), positions());
+    for group in [board::bench, features::bench, backends::bench, search::bench] {
+        group(&mut criterion, &games);
+    }
+    criterion.final_summary();
+}

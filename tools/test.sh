@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then runs every check. It needs no GPU.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+export PATH=$PATH:/usr/games
+missing=()
+for program in gnugo g++ make; do
+    command -v "$program" >/dev/null || missing+=("$program")
+done
+if ((${#missing[@]})); then
+    command -v apt-get >/dev/null || { echo "please install ${missing[*]}" >&2; exit 1; }
+    as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -q
+    "${as_root[@]}" apt-get install -qy "${missing[@]}"
+fi
+
+venv="${XDG_CACHE_HOME:-$HOME/.cache}/hayago/venv"
+[[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+# shellcheck disable=SC1091
+source "$venv/bin/activate"
+pip install --quiet --disable-pip-version-check -r tools/requirements-dev.txt
+
+cargo fmt --check
+ruff format --check
+ruff check
+mypy
+
+# Without nvcc the crate must still build and play.
+NVCC='' cargo run --locked -- match policy random --games 2
+
+NVCC=$(tools/fetch-nvcc.sh)
+export NVCC
+cargo clippy --locked --all-targets --all-features -- -D warnings
+cargo test --locked
+maturin develop --locked --quiet
+pytest -q
