@@ -6,6 +6,10 @@
 constexpr int SIDE = 19;
 constexpr int POINTS = SIDE * SIDE;
 constexpr int WARP = 32;
+// Filters that are computed together.
+constexpr int SLAB = 64;
+// Activations are stored in runs of neighbouring channels of this size.
+constexpr int CHUNK_BYTES = 16;
 
 struct Input {
   uint64_t planes[POINTS];

@@ -26,8 +26,6 @@ struct ConvParams {
 
 constexpr int CONV_WARPS = 4;
 constexpr int CONV_THREADS = CONV_WARPS * WARP;
-constexpr int SLAB = 64;
-constexpr int CHUNK_BYTES = sizeof(uint4);
 
 // Each warp takes FRAGMENTS x 16 points and the whole slab.
 template <class Precision, int KERNEL, int FRAGMENTS>

@@ -16,6 +16,7 @@ pub mod go;
 pub mod gtp;
 pub mod matches;
 pub mod net;
+pub mod profile;
 pub mod sampling;
 pub mod search;
 pub mod sgf;

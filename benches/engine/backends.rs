@@ -1,7 +1,7 @@
 use criterion::{Criterion, SamplingMode, Throughput};
 use hayago::{
     cpu::{CpuBackend, Kernel},
-    cuda::{CudaBackend, Device},
+    cuda::{Choice, CudaBackend, Device},
     go::Game,
     net::{Backend, Input, Network, Precision, Runner},
 };
@@ -29,7 +29,8 @@ pub fn bench(criterion: &mut Criterion, games: &[Game]) {
         for (device, precision) in
             device.iter().flat_map(|device| [(device, Precision::Int8), (device, Precision::Fp16)])
         {
-            let backend = CudaBackend::new(device, &network, Some(precision), None).unwrap();
+            let backend =
+                CudaBackend::new(device, &network, Some(precision), Choice::default()).unwrap();
             time(&backend, 16 * backend.capabilities().bulk_batch);
         }
     }

@@ -2,21 +2,22 @@
 
 use std::{hint::black_box, path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, value_parser};
 use hayago::{
     constant::ConstantBackend,
     cpu::{CpuBackend, Kernel},
+    cuda::{Device, Products},
     features,
     go::{Game, KoRule, Position},
-    net::{Input, MAX_BATCH, Network, Runner},
+    net::{Input, Network, Precision, Runner},
     sampling,
     search::{MAX_VISITS, Puct, Search},
 };
 use serde_json::json;
 
 use super::{
-    options::{Options, RandomNetwork},
+    options::{Options, RandomNetwork, batch_size, seconds},
     play, print, read_games,
 };
 
@@ -27,8 +28,8 @@ pub enum Part {
         #[command(flatten)]
         network: RandomNetwork,
         /// Positions in a batch [default: what suits the back end]
-        #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_BATCH as i64))]
-        batch: Option<u16>,
+        #[arg(long, value_name = "N", value_parser = batch_size)]
+        batch: Option<usize>,
         #[command(flatten)]
         time: Time,
     },
@@ -46,34 +47,20 @@ pub enum Part {
             value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
         visits: u32,
         /// Positions in a batch
-        #[arg(long, value_name = "N", default_value = "16", value_parser = value_parser!(u16).range(1..=MAX_BATCH as i64))]
-        batch: u16,
+        #[arg(long, value_name = "N", default_value = "16", value_parser = batch_size)]
+        batch: usize,
     },
     /// Evaluations a second in a match
     Match(play::Arguments),
+    /// Operations a second in bare wgmma products on an H100, and whether shifted ones are exact
+    Wgmma(Time),
 }
 
 #[derive(Args)]
 pub struct Time {
     /// How long to measure
-    #[arg(long, default_value = "2", value_parser = parse_seconds)]
+    #[arg(long, default_value = "2", value_parser = seconds)]
     seconds: f64,
-}
-
-fn parse_seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("not from 0 to 3600")
-}
-
-impl Time {
-    /// Items a second, after one round to warm up. A round returns the items that it did.
-    fn rate(&self, mut round: impl FnMut() -> Result<usize>) -> Result<f64> {
-        round()?;
-        let (started, mut items) = (Instant::now(), 0);
-        while items == 0 || started.elapsed().as_secs_f64() < self.seconds {
-            items += round()?;
-        }
-        Ok(items as f64 / started.elapsed().as_secs_f64())
-    }
 }
 
 /// Positions from the embedded network's games, whichever network is being timed.
@@ -90,7 +77,8 @@ pub fn run(part: &Part, options: &Options) -> Result<()> {
             net(&network.or_weights(options, false)?, *batch, time, options)
         }
         Part::Features { files, time } => planes(files, time, options),
-        Part::Search { visits, batch } => search(*visits, (*batch).into(), options),
+        Part::Search { visits, batch } => search(*visits, *batch, options),
+        Part::Wgmma(time) => wgmma(time, options),
         Part::Match(arguments) => {
             let (mut json, text) = play::play(arguments, options)?;
             json["per_second"] = json["evaluations_per_second"].clone();
@@ -99,20 +87,12 @@ pub fn run(part: &Part, options: &Options) -> Result<()> {
     }
 }
 
-fn net(network: &Network, batch: Option<u16>, time: &Time, options: &Options) -> Result<()> {
+fn net(network: &Network, batch: Option<usize>, time: &Time, options: &Options) -> Result<()> {
     let backend = options.backend(network)?;
     let capabilities = backend.capabilities();
-    let batch = batch.map_or(capabilities.bulk_batch, usize::from);
-    // Enough batches in a round that filling and draining the lanes hardly counts.
-    let batches = if capabilities.backend == "cpu" { 64_usize.div_ceil(batch) } else { 32 };
+    let batch = batch.unwrap_or(capabilities.bulk_batch);
     let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
-    let inputs: Vec<Input> = positions.iter().cycle().take(batch * batches).copied().collect();
-    let (mut runner, mut outputs) = (Runner::with_batch(backend.as_ref(), batch)?, Vec::new());
-    let rate = time.rate(|| {
-        outputs.clear();
-        runner.evaluate_into(&inputs, &mut outputs)?;
-        Ok(black_box(&outputs).len())
-    })?;
+    let rate = Runner::with_batch(backend.as_ref(), batch)?.throughput(&positions, time.seconds)?;
     let operations = rate * network.operations() as f64;
     let json = json!({
         "per_second": rate,
@@ -141,12 +121,14 @@ fn planes(files: &[PathBuf], time: &Time, options: &Options) -> Result<()> {
             .filter_map(|index| Some(corpus.sample(index)?.position))
             .collect()
     };
-    let rate = time.rate(|| {
+    let (started, mut done) = (Instant::now(), 0);
+    while done == 0 || started.elapsed().as_secs_f64() < time.seconds {
         for position in &positions {
             black_box(features::encode(position, position.legal_points(KoRule::Simple, |_| false)));
         }
-        Ok(positions.len())
-    })?;
+        done += positions.len();
+    }
+    let rate = done as f64 / started.elapsed().as_secs_f64();
     let json =
         json!({ "per_second": rate, "microseconds": 1e6 / rate, "positions": positions.len() });
     print(options, &json, format!("{rate:.0} positions/s, {:.2} microseconds each", 1e6 / rate))
@@ -168,4 +150,25 @@ fn search(visits: u32, batch: usize, options: &Options) -> Result<()> {
         &json,
         format!("{rate:.0} visits/s; {:.1}% of descents collided", 100.0 * collided),
     )
+}
+
+fn wgmma(time: &Time, options: &Options) -> Result<()> {
+    let precision = options.precision().unwrap_or(Precision::Int8);
+    ensure!(precision != Precision::Fp32, "wgmma is timed in int8 or fp16");
+    let products = Products::measure(&Device::first()?, precision, time.seconds)?;
+    let mut json = json!(products);
+    json["per_second"] = json!(products.sustained_operations);
+    let slowest = products.clocks_per_product.iter().copied().fold(0.0, f64::max);
+    let text = format!(
+        "{:.0} TOP/s sustained in {precision}; a product takes {:.1} clocks unshifted, and at most {slowest:.1} shifted",
+        products.sustained_operations / 1e12,
+        products.clocks_per_product[0],
+    );
+    let printed = print(options, &json, text);
+    ensure!(
+        products.inexact_shifts.is_empty(),
+        "these shifts are not exact: {:?}",
+        products.inexact_shifts
+    );
+    printed
 }

@@ -6,6 +6,7 @@ mod eval;
 mod gtp;
 mod options;
 mod play;
+mod profile;
 mod verify;
 
 use std::{
@@ -45,6 +46,8 @@ enum Command {
     Bench(bench::Part),
     /// Check every kernel and precision against the reference
     Verify(verify::Arguments),
+    /// Show where a batch's time goes, and sweep the batch size
+    Profile(profile::Arguments),
 }
 
 pub fn run() -> Result<()> {
@@ -55,6 +58,7 @@ pub fn run() -> Result<()> {
         Command::Eval(arguments) => eval::run(&arguments, &options),
         Command::Accuracy(arguments) => accuracy::run(&arguments, &options),
         Command::Bench(part) => bench::run(&part, &options),
+        Command::Profile(arguments) => profile::run(&arguments, &options),
         Command::Verify(arguments) => verify::run(&arguments, &options),
     }
 }

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum, value_parser};
 use hayago::{
     cpu::{CpuBackend, Kernel},
-    cuda::{CudaBackend, Device, Tile, Unavailable},
+    cuda::{Choice, CudaBackend, Device, Unavailable},
     eval::Evaluator,
     go::{KoRule, Komi},
-    net::{Backend, Network, Precision},
+    net::{Backend, MAX_BATCH, Network, Precision},
 };
 
 use super::log;
@@ -47,7 +47,7 @@ pub struct Options {
     /// The tower's arithmetic
     #[arg(long, global = true, value_enum, default_value = "auto")]
     precision: PrecisionChoice,
-    /// Force a kernel; `verify` lists them [default: the fastest]
+    /// Force a kernel, of those that `verify` lists; or on a GPU, `portable` or `mixed`
     #[arg(long, global = true, value_name = "NAME")]
     pub kernel: Option<String>,
     /// Threads to use [default: one a core]
@@ -93,6 +93,15 @@ impl RandomNetwork {
             None => options.network(),
         }
     }
+}
+
+pub fn batch_size(text: &str) -> Result<usize, String> {
+    let size = text.parse().ok().filter(|size| (1..=MAX_BATCH).contains(size));
+    size.ok_or_else(|| format!("not from 1 to {MAX_BATCH}"))
+}
+
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("not from 0 to 3600")
 }
 
 /// Refuses a network that lacks a head which `visits` a move need.
@@ -156,7 +165,7 @@ impl Options {
 
     /// The back end that the options allow. A precision or a kernel that only one has chooses it.
     fn implied_backend(&self) -> BackendChoice {
-        let on_gpu = self.kernel.as_ref().map(|name| name.parse::<Tile>().is_ok());
+        let on_gpu = self.kernel.as_ref().map(|name| name.parse::<Choice>().is_ok());
         match (self.backend, self.precision(), on_gpu) {
             (BackendChoice::Auto, Some(Precision::Fp16), _)
             | (BackendChoice::Auto, _, Some(true)) => BackendChoice::Cuda,
@@ -202,9 +211,14 @@ impl Options {
 
     fn cuda_backend(&self, network: &Network) -> Result<Option<Box<dyn Backend>>> {
         let Some(device) = self.device()? else { return Ok(None) };
-        let tile = self.kernel.as_deref().map(str::parse).transpose()?;
-        match CudaBackend::new(&device, network, self.precision(), tile) {
-            Ok(backend) => Ok(Some(Box::new(backend))),
+        let choice = self.kernel.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        match CudaBackend::new(&device, network, self.precision(), choice) {
+            Ok(backend) => {
+                if let Some(cause) = backend.hopper_failure() {
+                    log(format_args!("not using the Hopper kernel: {cause}"));
+                }
+                Ok(Some(Box::new(backend)))
+            }
             Err(cause) if self.implied_backend() == BackendChoice::Cuda => Err(cause.into()),
             Err(cause) => {
                 log(format_args!("not using the GPU: {cause}"));

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use hayago::{
     cpu::{CpuBackend, Kernel},
-    cuda::{CudaBackend, Tile},
+    cuda::{self, Choice, CudaBackend},
     net::{Backend, BackendError, Input, Network, Precision},
     sampling,
     verify::{Findings, Standard},
@@ -74,12 +74,18 @@ fn check_all(options: &Options, network: &Network, standard: &Standard) -> Resul
         };
     if let Some(device) = options.device()? {
         for precision in [Precision::Int8, Precision::Fp16] {
-            for tile in Tile::ALL {
+            let runs =
+                |&kernel: &cuda::Kernel| CudaBackend::runs(&device, network, precision, kernel);
+            for kernel in cuda::Kernel::ALL.into_iter().filter(runs) {
                 let open = || {
-                    Ok(Box::new(CudaBackend::new(&device, network, Some(precision), Some(tile))?)
-                        as _)
+                    Ok(Box::new(CudaBackend::new(
+                        &device,
+                        network,
+                        Some(precision),
+                        Choice::Only(kernel),
+                    )?) as _)
                 };
-                check("cuda", tile.name(), precision, &open);
+                check("cuda", kernel.name(), precision, &open);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Memory aligned to cache lines: a 64-byte load that straddles two costs double.
 
+use std::time::Instant;
+
 use bytemuck::{Pod, Zeroable};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -37,4 +39,6 @@ pub(super) struct Scratch {
     /// The layer as f32, `[position][point][filter]`.
     pub activations: Buffer,
     pub work: [Buffer; 2],
+    /// When each layer of the last pass ended; a tower notes all but its last.
+    pub layer_ends: Vec<Instant>,
 }

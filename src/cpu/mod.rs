@@ -5,17 +5,19 @@ mod heads;
 #[cfg(target_arch = "x86_64")]
 mod int8;
 mod kernel;
+mod peak;
 mod stem;
 mod winograd;
 
-use std::{cell::RefCell, sync::Arc};
+use std::{cell::RefCell, sync::Arc, time::Instant};
 
 use bytemuck::Zeroable;
 pub use kernel::Kernel;
 use rayon::prelude::*;
 
 use crate::net::{
-    Backend, BackendError, Capabilities, Heads, Input, Lane, MAX_BATCH, Network, Output,
+    Backend, BackendError, Capabilities, Heads, Input, Lane, MAX_BATCH, Network, Output, Span,
+    SpanKind,
 };
 use buffer::Scratch;
 
@@ -26,6 +28,9 @@ thread_local! {
 
 /// A tower with its weights packed for one instruction set.
 trait Tower: Send + Sync {
+    /// What one core could do in this tower's arithmetic.
+    fn peak_operations(&self) -> f64;
+
     /// The positions that are best run together.
     fn boards_per_pass(&self) -> usize;
 
@@ -36,6 +41,8 @@ trait Tower: Send + Sync {
 struct Model {
     tower: Box<dyn Tower>,
     heads: Heads,
+    /// For each layer, and one position.
+    operations: Vec<usize>,
     threads: usize,
     /// Absent for one thread.
     pool: Option<rayon::ThreadPool>,
@@ -46,9 +53,11 @@ impl Model {
         SCRATCH.with_borrow_mut(|scratch| {
             let towers = self.tower.run(inputs, scratch);
             let towers = towers.chunks(towers.len() / inputs.len());
+            let tower_end = Instant::now();
             for ((tower, input), output) in towers.zip(inputs).zip(outputs) {
                 *output = heads::run(&self.heads, tower, input);
             }
+            scratch.layer_ends.push(tower_end);
         });
     }
 
@@ -94,13 +103,21 @@ impl CpuBackend {
             lanes: threads,
             bulk_batch: (32 * threads).min(MAX_BATCH),
         };
-        Ok(Self { model: Arc::new(Model { tower, heads, threads, pool }), capabilities })
+        let operations = network.tower().iter().map(|layer| layer.operations()).collect();
+        Ok(Self {
+            model: Arc::new(Model { tower, heads, operations, threads, pool }),
+            capabilities,
+        })
     }
 }
 
 impl Backend for CpuBackend {
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    fn peak_operations(&self) -> Option<f64> {
+        Some(self.model.tower.peak_operations())
     }
 
     fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError> {
@@ -140,6 +157,28 @@ impl Lane for CpuLane {
             self.model.evaluate(&self.inputs[..self.count], &mut self.outputs[..self.count]);
         }
         Ok(&self.outputs[..self.count])
+    }
+
+    /// On the calling thread alone.
+    fn trace(&mut self, count: usize) -> Result<Vec<Span>, BackendError> {
+        BackendError::check_batch(count, self.inputs.len())?;
+        let layers = self.model.operations.iter().enumerate().map(|(index, operations)| Span {
+            operations: (count * operations) as f64,
+            ..Span::new(Span::layer_name(index), SpanKind::Kernel)
+        });
+        let mut spans: Vec<Span> = layers.chain([Span::new("heads", SpanKind::Kernel)]).collect();
+        let pass = self.model.tower.boards_per_pass();
+        for pass in self.inputs[..count].chunks(pass).zip(self.outputs[..count].chunks_mut(pass)) {
+            let mut start = Instant::now();
+            self.model.evaluate_pass(pass);
+            let ends = [Instant::now()];
+            SCRATCH.with_borrow(|scratch| {
+                for (span, &end) in spans.iter_mut().zip(scratch.layer_ends.iter().chain(&ends)) {
+                    span.seconds += (end - std::mem::replace(&mut start, end)).as_secs_f64();
+                }
+            });
+        }
+        Ok(spans)
     }
 
     fn tower(&mut self) -> Result<Vec<f32>, BackendError> {

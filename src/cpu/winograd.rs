@@ -5,9 +5,12 @@
 
 use pulp::Simd;
 
+use std::time::Instant;
+
 use super::{
     Tower,
     buffer::{Buffer, Scratch},
+    peak,
     stem::Stem,
 };
 use crate::{
@@ -122,7 +125,12 @@ impl<S: Simd> FloatTower<S> {
 
     /// Finishes the first layer and runs the others, in place.
     #[inline(always)]
-    fn run_layers<const VECTORS: usize>(&self, board: &mut [S::f32s], work: &mut [Buffer; 2]) {
+    fn run_layers<const VECTORS: usize>(
+        &self,
+        board: &mut [S::f32s],
+        work: &mut [Buffer; 2],
+        ends: &mut Vec<Instant>,
+    ) {
         let stem_bias = S::as_simd_f32s(&self.stem_bias).0;
         let width = stem_bias.len();
         for point in board.chunks_exact_mut(width) {
@@ -137,7 +145,9 @@ impl<S: Simd> FloatTower<S> {
         let transformed = transformed.take::<S::f32s>(ELEMENTS * tile_stride);
         let products =
             products.take::<S::f32s>(ELEMENTS * product_stride * VECTORS).as_chunks_mut().0;
+        ends.clear();
         for layer in &self.layers {
+            ends.push(Instant::now());
             self.transform_inputs(board, width, transformed);
             let panels = layer.weights.view::<S::f32s>().as_chunks::<VECTORS>().0;
             for (panel, weights) in panels.chunks_exact(ELEMENTS * filters).enumerate() {
@@ -246,6 +256,10 @@ impl<S: Simd> FloatTower<S> {
 }
 
 impl<S: Simd> Tower for FloatTower<S> {
+    fn peak_operations(&self) -> f64 {
+        peak::measure(2 * S::F32_LANES, |rounds| self.simd.vectorize(peak::Floats(rounds)))
+    }
+
     fn boards_per_pass(&self) -> usize {
         BOARDS_PER_PASS
     }
@@ -256,24 +270,34 @@ impl<S: Simd> Tower for FloatTower<S> {
         for (input, sums) in inputs.iter().zip(activations.chunks_mut(size)) {
             self.stem.run(&input.planes, &mut scratch.stem, sums);
         }
-        self.simd.vectorize(RunLayers(self, activations, &mut scratch.work));
+        self.simd.vectorize(RunLayers(
+            self,
+            activations,
+            &mut scratch.work,
+            &mut scratch.layer_ends,
+        ));
         activations
     }
 }
 
-struct RunLayers<'a, S>(&'a FloatTower<S>, &'a mut [f32], &'a mut [Buffer; 2]);
+struct RunLayers<'a, S>(
+    &'a FloatTower<S>,
+    &'a mut [f32],
+    &'a mut [Buffer; 2],
+    &'a mut Vec<Instant>,
+);
 
 impl<S: Simd> pulp::WithSimd for RunLayers<'_, S> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<T: Simd>(self, _: T) {
-        let Self(tower, activations, work) = self;
+        let Self(tower, activations, work, ends) = self;
         let board = S::as_mut_simd_f32s(activations).0;
         if FloatTower::<S>::WIDE {
-            tower.run_layers::<4>(board, work);
+            tower.run_layers::<4>(board, work, ends);
         } else {
-            tower.run_layers::<2>(board, work);
+            tower.run_layers::<2>(board, work, ends);
         }
     }
 }

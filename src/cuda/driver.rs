@@ -6,8 +6,8 @@ use std::{marker::PhantomData, sync::Arc};
 
 use bytemuck::Pod;
 use cudarc::driver::{
-    CudaContext, CudaFunction, CudaGraph, CudaSlice, CudaStream, DevicePtr, DeviceRepr,
-    DriverError, LaunchConfig, PinnedHostSlice, PushKernelArg, result, sys,
+    CudaContext, CudaFunction, CudaGraph, CudaSlice, CudaStream, DevicePtr, DriverError,
+    PinnedHostSlice, result, sys,
 };
 
 /// The newest CUDA that the driver supports, as 1000 * major + 10 * minor; `None` without one.
@@ -111,28 +111,39 @@ impl<T: Pod> Staged<T> {
     }
 }
 
-#[repr(transparent)]
-struct Argument<T>(T);
+/// A launch as a value, so that a graph and the profiler run the very same list.
+pub(super) struct Launch<'a> {
+    pub kernel: &'a CudaFunction,
+    pub grid: [usize; 2],
+    pub threads: u32,
+    pub shared_bytes: usize,
+    /// The kernel's one argument.
+    pub params: Vec<u8>,
+    /// The layers that it computes; none for the heads.
+    pub layers: std::ops::Range<usize>,
+}
 
-// SAFETY: plain old data is passed to a kernel as its bytes.
-unsafe impl<T: Pod> DeviceRepr for Argument<T> {}
-
-/// Queues a kernel that takes one structure.
+/// Queues a kernel.
 ///
 /// # Safety
-/// `params` must have the kernel's layout, and its addresses must hold all that this grid touches
-/// for as long as the launch, or a replay of it, is pending.
-pub(super) unsafe fn launch<T: Pod>(
-    stream: &CudaStream,
-    kernel: &CudaFunction,
-    [columns, rows]: [usize; 2],
-    threads: u32,
-    params: T,
-) -> Result<(), DriverError> {
-    let grid_dim = (columns as u32, rows as u32, 1);
-    let config = LaunchConfig { grid_dim, block_dim: (threads, 1, 1), shared_mem_bytes: 0 };
-    // SAFETY: the caller's promise.
-    unsafe { stream.launch_builder(kernel).arg(&Argument(params)).launch(config).map(drop) }
+/// The parameters must have the kernel's layout, and their addresses must hold all that the grid
+/// touches for as long as the launch, or a replay of it, is pending.
+pub(super) unsafe fn launch(stream: &CudaStream, launch: &Launch) -> Result<(), DriverError> {
+    let (grid, block) = ((launch.grid[0] as u32, launch.grid[1] as u32, 1), (launch.threads, 1, 1));
+    let (function, shared_bytes) = (launch.kernel.cu_function(), launch.shared_bytes as u32);
+    let mut arguments = [launch.params.as_ptr().cast_mut().cast()];
+    stream.context().bind_to_thread()?;
+    // SAFETY: the caller's promise. The driver only reads the argument, and copies it at once.
+    unsafe {
+        result::launch_kernel(
+            function,
+            grid,
+            block,
+            shared_bytes,
+            stream.cu_stream(),
+            &mut arguments,
+        )
+    }
 }
 
 /// Recorded work, which one call replays.

@@ -1,20 +1,30 @@
 //! The CUDA back end. It needs NVIDIA's driver and nothing else at run time.
 
 mod driver;
+mod experiments;
+mod heads;
+mod hopper;
+mod kernel;
 mod lane;
-mod launch;
+mod memory;
+mod model;
 mod pack;
+mod portable;
 mod probe;
 mod self_check;
+mod trace;
 
 use std::sync::Arc;
 
-pub use launch::Tile;
+pub use experiments::Products;
+pub use kernel::{Choice, Kernel};
+pub use portable::Tile;
 pub use probe::{Device, Unavailable};
 
 use crate::net::{Backend, BackendError, Capabilities, Lane, MAX_BATCH, Network, Precision};
 use lane::CudaLane;
-use launch::Model;
+use model::Model;
+use self_check::Expected;
 
 impl From<cudarc::driver::DriverError> for BackendError {
     fn from(error: cudarc::driver::DriverError) -> Self {
@@ -25,37 +35,62 @@ impl From<cudarc::driver::DriverError> for BackendError {
 /// A network on one GPU.
 pub struct CudaBackend {
     model: Arc<Model>,
-    tile: Option<Tile>,
+    choice: Choice,
+    hopper_failure: Option<BackendError>,
     capabilities: Capabilities,
 }
 
 impl CudaBackend {
     /// Loads `network`, then checks a few positions against the CPU and refuses if they differ.
-    ///
-    /// Without a `precision`, int8 is used only for a network that
-    /// [prefers it](Network::prefers_int8). Without a `tile`, each batch gets the one that suits it.
+    /// Without a `precision`, int8 is used only for a network that [prefers it](Network::prefers_int8).
     pub fn new(
         device: &Device,
         network: &Network,
         precision: Option<Precision>,
-        tile: Option<Tile>,
+        choice: Choice,
     ) -> Result<Self, BackendError> {
         let default = if network.prefers_int8() { Precision::Int8 } else { Precision::Fp16 };
         let precision = precision.unwrap_or(default);
-        let model = Arc::new(Model::new(device, network, precision)?);
-        self_check::run(&model, network, precision, tile)?;
-        // About 8 blocks an SM in every layer at 192 filters; the other lanes fill the last wave.
-        let batch = (device.multiprocessors * 384 / network.filters()).clamp(1, MAX_BATCH);
+        let expected = Expected::on_cpu(network, precision)?;
+        let open = |choice| {
+            let model = Arc::new(Model::new(device, network, precision, choice)?);
+            expected.check(&model, choice).map(|()| (model, choice))
+        };
+        let mut hopper_failure = None;
+        let (model, choice) = match choice {
+            Choice::Mixed if !Self::runs(device, network, precision, Kernel::Hopper) => {
+                open(Choice::Portable)?
+            }
+            Choice::Mixed => open(choice).or_else(|failure| {
+                hopper_failure = Some(failure);
+                open(Choice::Portable)
+            })?,
+            _ => open(choice)?,
+        };
+        // Whole waves for the Hopper kernel, and at least 8 blocks an SM for the portable one.
+        let batch = (device.multiprocessors * (384 / network.filters()).max(2)).min(MAX_BATCH);
+        let (device, kernel) = (device.name.clone(), choice.name());
         let capabilities = Capabilities {
             backend: "cuda",
-            device: device.name.clone(),
-            kernel: tile.map_or("portable", Tile::name),
+            device,
+            kernel,
             precision,
             batch,
             lanes: 3,
             bulk_batch: batch,
         };
-        Ok(Self { model, tile, capabilities })
+        Ok(Self { model, choice, hopper_failure, capabilities })
+    }
+
+    /// Whether `kernel` can run this network on this card.
+    pub fn runs(device: &Device, network: &Network, precision: Precision, kernel: Kernel) -> bool {
+        kernel != Kernel::Hopper
+            || hopper::Budget::new(device, network.filters() / pack::SLAB, precision).is_ok()
+    }
+
+    /// Why [`Choice::Mixed`] is running without a Hopper kernel that it should have had.
+    pub fn hopper_failure(&self) -> Option<&BackendError> {
+        self.hopper_failure.as_ref()
     }
 }
 
@@ -65,6 +100,10 @@ impl Backend for CudaBackend {
     }
 
     fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError> {
-        Ok(Box::new(CudaLane::new(self.model.clone(), self.tile, capacity)?))
+        Ok(Box::new(CudaLane::new(self.model.clone(), self.choice, capacity)?))
+    }
+
+    fn peak_operations(&self) -> Option<f64> {
+        self.model.device.peak_operations(self.model.precision)
     }
 }

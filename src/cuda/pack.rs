@@ -1,4 +1,4 @@
-//! Weights in the order that the kernels read them, and activations back from theirs.
+//! Weights and activations in chunks, the unit that hides the precision from everything else.
 
 use bytemuck::Pod;
 use half::{f16, slice::HalfFloatSliceExt};
@@ -8,49 +8,73 @@ use crate::{
     net::{BackendError, Convolution, Heads, Network, Precision, Quantized},
 };
 
-/// Filters that one block computes.
+/// Filters that are computed together.
 pub(super) const SLAB: usize = 64;
-/// Activations are stored in runs of neighbouring channels of this size.
 pub(super) const CHUNK_BYTES: usize = 16;
+/// Neighbouring input channels: 16 in int8, and 8 in fp16.
+pub(super) type Chunk = [u8; CHUNK_BYTES];
 
-pub(super) struct PackedLayer {
-    pub weights: Vec<u8>,
+pub(super) struct Layer {
+    /// The kernel is `side` x `side`.
+    pub side: usize,
+    /// Chunks of input channels.
+    pub chunks: usize,
+    /// `[tap][chunk][filter]`.
+    weights: Vec<Chunk>,
     /// For each filter, a multiplier and a bias.
     pub rescale: Vec<[f32; 2]>,
-    /// Pairs of input chunks.
-    pub groups: usize,
+    /// Multiplications and additions for one position.
+    pub operations: usize,
 }
 
-impl PackedLayer {
-    /// To `[slab][group][tap][2 chunks][64 columns][channel]`, with zeros past the last input.
+impl Layer {
     fn new<T: Pod>(layer: &Convolution<T>, multipliers: impl Iterator<Item = f32>) -> Self {
         let channels = CHUNK_BYTES / size_of::<T>();
-        let (groups, taps) = (layer.inputs.div_ceil(2 * channels), layer.taps());
-        let mut weights = vec![T::zeroed(); layer.filters() * groups * taps * 2 * channels];
-        for tap in 0..taps {
-            for input in 0..layer.inputs {
-                let (group, half) = (input / channels / 2, input / channels % 2);
-                for (slab, row) in layer.row(tap, input).chunks(SLAB).enumerate() {
-                    let chunks = (((slab * groups + group) * taps + tap) * 2 + half) * SLAB;
-                    let first = chunks * channels + input % channels;
-                    for (filter, &weight) in row.iter().enumerate() {
-                        weights[first + column_of(filter) * channels] = weight;
-                    }
-                }
+        let mut weights = layer.weights.clone();
+        let block = channels * layer.filters();
+        for (packed, rows) in weights.chunks_mut(block).zip(layer.weights.chunks(block)) {
+            for (channel, row) in rows.chunks(layer.filters()).enumerate() {
+                packed[channel..]
+                    .iter_mut()
+                    .step_by(channels)
+                    .zip(row)
+                    .for_each(|(to, from)| *to = *from);
             }
         }
         let rescale = multipliers.zip(&layer.bias).map(|(multiplier, &bias)| [multiplier, bias]);
         Self {
+            side: layer.side,
+            chunks: layer.inputs / channels,
             weights: bytemuck::cast_slice(&weights).to_vec(),
             rescale: rescale.collect(),
-            groups,
+            operations: layer.operations(),
         }
+    }
+
+    pub fn slabs(&self) -> usize {
+        self.rescale.len() / SLAB
+    }
+
+    /// One slab's weights for a tap and a chunk, with filter `order(i)` in place `i`.
+    pub fn run(
+        &self,
+        slab: usize,
+        tap: usize,
+        chunk: usize,
+        order: impl Fn(usize) -> usize,
+    ) -> [Chunk; SLAB] {
+        let filters =
+            &self.weights[(tap * self.chunks + chunk) * self.rescale.len() + slab * SLAB..];
+        std::array::from_fn(|place| filters[order(place)])
     }
 }
 
-/// Filter 16q + 2n + e goes to column 2q + e of product n; `store` in `kernels/conv.cu` says why.
-fn column_of(filter: usize) -> usize {
-    filter % 16 / 2 * 8 + filter / 16 * 2 + filter % 2
+/// The weights of a chunk that is only there to fill a product.
+pub(super) const ZERO_RUN: [Chunk; SLAB] = [[0; CHUNK_BYTES]; SLAB];
+
+/// Chunks in one point's activations for one slab.
+pub(super) fn slab_chunks(precision: Precision) -> usize {
+    SLAB * if precision == Precision::Int8 { 1 } else { 2 } / CHUNK_BYTES
 }
 
 pub(super) fn halves(values: &[f32]) -> Vec<f16> {
@@ -63,20 +87,20 @@ pub(super) fn halves(values: &[f32]) -> Vec<f16> {
 pub(super) fn network(
     network: &Network,
     precision: Precision,
-) -> Result<(Vec<PackedLayer>, Heads), BackendError> {
+) -> Result<(Vec<Layer>, Heads), BackendError> {
     match precision {
         Precision::Int8 => {
             let Quantized { tower, heads } = Quantized::new(network)?;
             let layers = tower
                 .iter()
-                .map(|layer| PackedLayer::new(&layer.integers, layer.multiplier.iter().copied()));
+                .map(|layer| Layer::new(&layer.integers, layer.multiplier.iter().copied()));
             Ok((layers.collect(), heads))
         }
         Precision::Fp16 => {
             let layers = network.tower().iter().map(|layer| {
                 let (side, inputs, bias) = (layer.side, layer.inputs, layer.bias.clone());
                 let layer = Convolution { side, inputs, weights: halves(&layer.weights), bias };
-                PackedLayer::new(&layer, std::iter::repeat(1.0))
+                Layer::new(&layer, std::iter::repeat(1.0))
             });
             Ok((layers.collect(), network.heads().clone()))
         }

@@ -8,6 +8,7 @@ use cudarc::driver::{
 };
 
 use super::driver;
+use crate::net::{BackendError, Precision};
 
 const OLDEST_CAPABILITY: (i32, i32) = (7, 5);
 
@@ -37,10 +38,12 @@ impl From<DriverError> for Unavailable {
 }
 
 /// A GPU that the embedded kernels can run on.
+#[derive(Clone)]
 pub struct Device {
     pub(super) context: Arc<CudaContext>,
     pub(super) name: String,
     pub(super) multiprocessors: usize,
+    capability: (i32, i32),
 }
 
 impl Device {
@@ -98,7 +101,34 @@ impl Device {
         }
         let count =
             context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        Ok(Self { context, name, multiprocessors: count as usize })
+        Ok(Self { context, name, multiprocessors: count as usize, capability: (major, minor) })
+    }
+
+    /// `wgmma` exists on compute capability 9.0 and no other.
+    pub(super) fn require_hopper(&self) -> Result<(), BackendError> {
+        if self.capability != (9, 0) {
+            Err(BackendError(format!("the Hopper kernel needs an H100 or H200, not {}", self.name)))
+        } else if cfg!(not(hopper_kernels)) {
+            Err(BackendError("the Hopper kernel needs a build with CUDA 12.4 or later".into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The tensor cores' dense rate at the highest clock, for the architectures known here.
+    pub(super) fn peak_operations(&self, precision: Precision) -> Option<f64> {
+        let int8_per_clock = match self.capability {
+            (7, 5) | (8, 6 | 9) | (12, 0) => 2048,
+            (8, 0) => 4096,
+            (9, 0) => 8192,
+            (10, 0) => 16384,
+            _ => return None,
+        };
+        let kilohertz =
+            self.context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE).ok()?;
+        let per_clock = self.multiprocessors * int8_per_clock
+            / if precision == Precision::Int8 { 1 } else { 2 };
+        Some(per_clock as f64 * f64::from(kilohertz) * 1e3)
     }
 }
 

@@ -5,12 +5,9 @@ use std::sync::Arc;
 use rand::{SeedableRng, seq::IteratorRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{
-    lane::CudaLane,
-    launch::{Model, Tile},
-};
+use super::{Choice, Kernel, lane::CudaLane, model::Model};
 use crate::{
-    cpu::{CpuBackend, Kernel},
+    cpu::{self, CpuBackend},
     go::{Game, Move, Size},
     net::{Backend, BackendError, Input, Lane, Network, Output, Precision, Quantized, reference},
 };
@@ -36,51 +33,68 @@ fn positions() -> Vec<Input> {
     vec![advance(20), advance(241)]
 }
 
-fn on_cpu(
-    network: &Network,
-    precision: Precision,
-    inputs: &[Input],
-) -> Result<(Vec<Output>, Vec<f32>), BackendError> {
-    let precision = if precision == Precision::Int8 { precision } else { Precision::Fp32 };
-    if let Ok(kernel) = Kernel::choose(network, Some(precision), None) {
-        return CpuBackend::new(network, kernel, 1)?.lane(inputs.len())?.inspect(inputs);
-    }
-    // This processor has no int8 kernel.
-    let quantized = Quantized::new(network)?;
-    let (outputs, towers): (_, Vec<_>) =
-        inputs.iter().map(|input| reference::int8(&quantized, input)).unzip();
-    Ok((outputs, towers.concat()))
+/// The CPU's answers.
+pub(super) struct Expected {
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    tower: Vec<f32>,
 }
 
-pub(super) fn run(
-    model: &Arc<Model>,
-    network: &Network,
-    precision: Precision,
-    only: Option<Tile>,
-) -> Result<(), BackendError> {
-    let inputs = positions();
-    let (expected, expected_tower) = on_cpu(network, precision, &inputs)?;
-    let tower_tolerance = match precision {
-        Precision::Int8 => 0.0,
-        _ => TOWER_TOLERANCE * expected_tower.iter().copied().fold(0.0, f32::max),
-    };
-    for tile in Tile::ALL.into_iter().filter(|&tile| only.is_none_or(|only| only == tile)) {
-        let mut lane = CudaLane::new(model.clone(), Some(tile), inputs.len())?;
-        let (outputs, tower) = lane.inspect(&inputs)?;
-        // Phrased so that NaN is close to nothing.
-        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= tower_tolerance;
-        let part = if !tower.iter().zip(&expected_tower).all(close) {
-            "tower"
-        } else if !outputs.iter().zip(&expected).all(|(a, b)| a.is_within(b, OUTPUT_TOLERANCE)) {
-            "heads"
-        } else {
-            continue;
+impl Expected {
+    pub fn on_cpu(network: &Network, precision: Precision) -> Result<Self, BackendError> {
+        let (inputs, precision) =
+            (positions(), if precision == Precision::Int8 { precision } else { Precision::Fp32 });
+        let (outputs, tower) = match cpu::Kernel::choose(network, Some(precision), None) {
+            Ok(kernel) => {
+                CpuBackend::new(network, kernel, 1)?.lane(inputs.len())?.inspect(&inputs)?
+            }
+            // This processor has no int8 kernel.
+            Err(_) => {
+                let quantized = Quantized::new(network)?;
+                let (outputs, towers): (_, Vec<_>) =
+                    inputs.iter().map(|input| reference::int8(&quantized, input)).unzip();
+                (outputs, towers.concat())
+            }
         };
-        return Err(BackendError(format!(
-            "the GPU failed its start-up check: kernel {} in {precision} disagrees with the CPU in \
-             the {part}; use --backend cpu, and please report this with the card's name",
-            tile.name()
-        )));
+        Ok(Self { inputs, outputs, tower })
     }
-    Ok(())
+
+    /// Runs every kernel that `choice` allows.
+    pub fn check(&self, model: &Arc<Model>, choice: Choice) -> Result<(), BackendError> {
+        let tolerance = match model.precision {
+            Precision::Int8 => 0.0,
+            _ => TOWER_TOLERANCE * self.tower.iter().copied().fold(0.0, f32::max),
+        };
+        // Phrased so that NaN is close to nothing.
+        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= tolerance;
+        for kernel in Kernel::ALL.into_iter().filter(|&kernel| choice.allows(kernel)) {
+            // A block of the Hopper kernel has to be seen going on to a second board.
+            let count = if kernel == Kernel::Hopper {
+                model.device.multiprocessors + 1
+            } else {
+                self.inputs.len()
+            };
+            let inputs: Vec<Input> = self.inputs.iter().cycle().take(count).copied().collect();
+            let (outputs, tower) =
+                CudaLane::new(model.clone(), Choice::Only(kernel), count)?.inspect(&inputs)?;
+            let part = if !tower.iter().zip(self.tower.iter().cycle()).all(close) {
+                "tower"
+            } else if !outputs
+                .iter()
+                .zip(self.outputs.iter().cycle())
+                .all(|(a, b)| a.is_within(b, OUTPUT_TOLERANCE))
+            {
+                "heads"
+            } else {
+                continue;
+            };
+            return Err(BackendError(format!(
+                "the GPU failed its start-up check: kernel {} in {} disagrees with the CPU in the \
+                 {part}; please report this with the card's name",
+                kernel.name(),
+                model.precision
+            )));
+        }
+        Ok(())
+    }
 }

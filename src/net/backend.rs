@@ -4,6 +4,7 @@ use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Span;
 use crate::{
     features::{self, Planes},
     go::{Game, POINTS},
@@ -125,6 +126,11 @@ pub trait Backend: Send + Sync {
 
     /// Buffers for one batch at a time, of up to `capacity` positions: 1 to [`MAX_BATCH`].
     fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError>;
+
+    /// The operations a second that the hardware in a [`Lane::trace`] could do, if that is known.
+    fn peak_operations(&self) -> Option<f64> {
+        None
+    }
 }
 
 /// One batch's buffers: fill, submit, collect, and again. Lanes run independently, so filling one
@@ -142,6 +148,11 @@ pub trait Lane: Send {
     /// The last layer of the collected batch as `[position][point][filter]`, for checking kernels.
     /// An int8 tower gives its bytes, unscaled.
     fn tower(&mut self) -> Result<Vec<f32>, BackendError>;
+
+    /// Runs the first `count` inputs, and times each step.
+    fn trace(&mut self, _count: usize) -> Result<Vec<Span>, BackendError> {
+        Err(BackendError("this back end cannot be profiled".into()))
+    }
 
     /// Runs one batch, and returns its outputs and its [`Lane::tower`].
     fn inspect(&mut self, inputs: &[Input]) -> Result<(Vec<Output>, Vec<f32>), BackendError> {

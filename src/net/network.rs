@@ -41,6 +41,11 @@ impl<Weight> Convolution<Weight> {
         self.side * self.side
     }
 
+    /// Multiplications and additions for one position, those on the padding included.
+    pub fn operations(&self) -> usize {
+        2 * crate::go::POINTS * self.weights.len()
+    }
+
     /// Every filter's weight for one tap and one input channel.
     #[inline]
     pub fn row(&self, tap: usize, input: usize) -> &[Weight] {
@@ -90,8 +95,8 @@ impl Network {
         self.is_calibrated() && self.int8_checked
     }
 
-    /// Multiplications and additions in the tower for one position, padding included.
+    /// The sum of the tower's [`Convolution::operations`].
     pub fn operations(&self) -> usize {
-        2 * crate::go::POINTS * self.tower.iter().map(|layer| layer.weights.len()).sum::<usize>()
+        self.tower.iter().map(Convolution::operations).sum()
     }
 }

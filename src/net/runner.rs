@@ -1,5 +1,7 @@
 //! Blocking evaluation of any number of positions.
 
+use std::{hint::black_box, time::Instant};
+
 use super::{Backend, BackendError, Input, Lane, Output};
 
 /// Feeds a back end from one thread, with several batches in flight.
@@ -21,30 +23,59 @@ impl Runner {
         Ok(Self { lanes: lanes.collect::<Result<_, _>>()?, batch })
     }
 
+    /// The batches that it keeps in flight.
+    pub fn depth(&self) -> usize {
+        self.lanes.len()
+    }
+
     /// One output for each input, in order.
     pub fn evaluate(&mut self, inputs: &[Input]) -> Result<Vec<Output>, BackendError> {
         let mut outputs = Vec::with_capacity(inputs.len());
-        self.evaluate_into(inputs, &mut outputs).map(|()| outputs)
+        self.stream(inputs.chunks(self.batch), |batch| outputs.extend_from_slice(batch))?;
+        Ok(outputs)
     }
 
-    /// Appends one output for each input, in order.
-    pub fn evaluate_into(
+    /// Evaluations a second over about `seconds`, cycling through `positions`. It includes copying
+    /// each input in from ordinary memory, and each output out to it.
+    pub fn throughput(&mut self, positions: &[Input], seconds: f64) -> Result<f64, BackendError> {
+        let inputs: Vec<Input> =
+            positions.iter().cycle().take(positions.len() + self.batch).copied().collect();
+        let (batch, mut outputs, mut done) = (self.batch, Vec::new(), 0);
+        let batches = (0..).map(|number| &inputs[number * batch % positions.len()..][..batch]);
+        // A lane's first batch builds its graph.
+        self.stream(batches.clone().take(self.depth()), |_| {})?;
+        let started = Instant::now();
+        let in_time = batches
+            .enumerate()
+            .take_while(|(number, _)| *number == 0 || started.elapsed().as_secs_f64() < seconds);
+        self.stream(in_time.map(|(_, inputs)| inputs), |batch| {
+            batch.clone_into(black_box(&mut outputs));
+            done += batch.len();
+        })?;
+        Ok(done as f64 / started.elapsed().as_secs_f64())
+    }
+
+    fn stream<'a>(
         &mut self,
-        inputs: &[Input],
-        outputs: &mut Vec<Output>,
+        batches: impl Iterator<Item = &'a [Input]>,
+        mut receive: impl FnMut(&[Output]),
     ) -> Result<(), BackendError> {
-        let (depth, batches) = (self.lanes.len(), inputs.len().div_ceil(self.batch));
-        let mut waiting = inputs.chunks(self.batch);
-        for step in 0..batches + depth {
-            let lane = &mut self.lanes[step % depth];
-            if step >= depth {
-                outputs.extend_from_slice(lane.collect()?);
-            }
-            if let Some(batch) = waiting.next() {
+        let (depth, mut batches) = (self.depth(), batches.fuse());
+        let (mut submitted, mut collected) = (0, 0);
+        loop {
+            if submitted - collected < depth
+                && let Some(batch) = batches.next()
+            {
+                let lane = &mut self.lanes[submitted % depth];
                 lane.inputs()?[..batch.len()].copy_from_slice(batch);
                 lane.submit(batch.len())?;
+                submitted += 1;
+            } else if collected < submitted {
+                receive(self.lanes[collected % depth].collect()?);
+                collected += 1;
+            } else {
+                return Ok(());
             }
         }
-        Ok(())
     }
 }

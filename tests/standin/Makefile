@@ -11,7 +11,8 @@ NVCC ?= $(shell command -v nvcc)
 
 # Without contraction a product and a sum are fused only where a kernel says fmaf.
 CXXFLAGS := -std=c++20 -O2 -march=native -ffp-contract=off -fno-strict-aliasing -fPIC \
-	-fno-semantic-interposition -Wall -Werror -Wno-unknown-pragmas -Wno-sign-compare -MMD -MP \
+	-fno-semantic-interposition -Wall -Werror -Wno-unknown-pragmas -Wno-sign-compare \
+	-Wno-maybe-uninitialized -MMD -MP \
 	-I. -I$(KERNELS) -isystem $(dir $(NVCC))../include
 OBJECTS := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard *.cpp))
 

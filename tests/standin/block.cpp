@@ -4,15 +4,15 @@
 #include "block.h"
 
 #include <setjmp.h>
-#include <string.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <span>
 #include <vector>
 
-extern "C" uint8_t __start_standin_shared[], __stop_standin_shared[];
+#include "shared.h"
 
 namespace standin {
 
@@ -22,7 +22,7 @@ namespace {
 
 constexpr size_t STACK_BYTES = 128 << 10;
 
-enum class State { Ready, AtWarpOperation, AtBarrier, Finished };
+enum class State { Ready, AtWarpOperation, AtBarrier, Yielded, Finished };
 
 struct Thread {
   jmp_buf context;
@@ -40,6 +40,7 @@ Thread* current;
 jmp_buf scheduler;
 const std::function<void()>* body;
 std::string first_fault;
+bool progressed, stuck;
 
 // swapcontext makes a system call at every switch, so it is used only to start a fiber.
 void pause(State state) {
@@ -90,31 +91,36 @@ void run_warp(unsigned warp) {
 }
 
 void run_block(unsigned count, bool backwards) {
-  memset(__start_standin_shared, POISON, __stop_standin_shared - __start_standin_shared);
+  stuck = false;
   const auto threads = std::span(fibers).first(count);
   for (auto& thread : threads) thread->open_group.clear(), thread->groups.clear();
   for (auto& thread : threads) thread->state = State::Ready;
   while (first_fault.empty()) {
+    progressed = false;
     for (unsigned i = 0; i < count / 32; ++i) run_warp(backwards ? count / 32 - 1 - i : i);
-    unsigned finished = 0, waiting = 0;
+    const auto in = [&](State state) {
+      return std::ranges::count_if(threads, [=](auto& thread) { return thread->state == state; });
+    };
+    if (in(State::Finished) == count) return;
+    const State released = in(State::AtBarrier) == count ? State::AtBarrier : State::Yielded;
+    if (in(released) == 0 && first_fault.empty()) first_fault = "deadlock";
+    stuck |= released == State::Yielded && !progressed;
     for (auto& thread : threads) {
-      finished += thread->state == State::Finished;
-      waiting += thread->state == State::AtBarrier;
+      if (thread->state == released) thread->state = State::Ready;
     }
-    if (finished == count) return;
-    if (waiting < count && first_fault.empty()) first_fault = "deadlock";
-    for (auto& thread : threads) thread->state = State::Ready;
   }
 }
 
 }  // namespace
 
-std::string run_grid(Index grid, unsigned threads, const std::function<void()>& kernel) {
+std::string run_grid(Index grid, unsigned threads, size_t dynamic_bytes,
+                     const std::function<void()>& kernel) {
   if (threads == 0 || threads > 1024 || threads % 32 != 0) return "a block of partial warps";
   while (fibers.size() < threads) add_fiber();
   body = &kernel, gridDim = grid, first_fault.clear();
   for (unsigned block = 0; block < grid.x * grid.y && first_fault.empty(); ++block) {
     blockIdx = {block % grid.x, block / grid.x, 0};
+    reset_shared(dynamic_bytes);
     run_block(threads, block % 2);
   }
   if (!first_fault.empty()) fibers.clear();  // they are stuck in the middle of the kernel
@@ -133,20 +139,12 @@ void warp_operation(void* operands, void (*operation)(void* const*)) {
   pause(State::AtWarpOperation);
 }
 
-uint32_t shared_address(const void* pointer) {
-  if (pointer < __start_standin_shared || pointer >= __stop_standin_shared) {
-    fault("a pointer outside shared memory");
-  }
-  return static_cast<const uint8_t*>(pointer) - __start_standin_shared;
+bool yield() {
+  if (!stuck) pause(State::Yielded);
+  return !stuck;
 }
 
-uint8_t* shared_chunk(uint32_t address) {
-  if (address % 16 != 0) fault("a misaligned shared address");
-  if (address + 16ll > __stop_standin_shared - __start_standin_shared) {
-    fault("an address outside shared memory");
-  }
-  return __start_standin_shared + address;
-}
+void note_progress() { progressed = true; }
 
 void defer(std::function<void()> effect) { current->open_group.push_back(std::move(effect)); }
 

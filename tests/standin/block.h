@@ -17,16 +17,20 @@ struct Index {
 };
 extern Index threadIdx, blockIdx, gridDim;
 
-// What memory holds before it is written: NaN as a float or a half, and 255 as an activation.
-constexpr int POISON = 0xff;
-
 // Returns the first fault, or nothing.
-std::string run_grid(Index grid, unsigned threads, const std::function<void()>& kernel);
+std::string run_grid(Index grid, unsigned threads, size_t dynamic_bytes,
+                     const std::function<void()>& kernel);
 
 // Ends the launch.
 [[noreturn]] void fault(const char* what);
 
 void block_barrier();
+
+// Lets other warps run. False once the whole block is stuck, which stands for any length of time.
+bool yield();
+
+// Tells the scheduler that something changed which a yielding thread may be waiting for.
+void note_progress();
 
 // Waits for all 32 lanes to bring their operands to the same operation, then runs it once.
 void warp_operation(void* operands, void (*operation)(void* const* lanes));
@@ -39,10 +43,6 @@ void with_warp(Lane& mine, Operation) {
     Operation{}(typed);
   });
 }
-
-// Both fault unless the bytes lie in shared memory; the second also checks for 16-byte alignment.
-uint32_t shared_address(const void* pointer);
-uint8_t* shared_chunk(uint32_t address);
 
 // The calling thread's asynchronous work: each effect takes place when its group is waited for.
 void defer(std::function<void()> effect);

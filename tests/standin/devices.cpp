@@ -11,6 +11,7 @@ namespace standin {
 
 std::mutex driver_lock;
 CUresult sticky_error;
+std::map<CUfunction, unsigned> dynamic_shared_limits;
 
 static bool initialised;
 static thread_local CUcontext current_context;
@@ -71,6 +72,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = capability(device) / 10; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = capability(device) % 10; break;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = setting("STANDIN_SMS", 4); break;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *value = 2048; break;
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: *value = 1'000'000; break;
     // Turing's build plays a driver without pools, so that both ways of allocating are run.
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: *value = ARCHITECTURE >= 800; break;
     default: return CUDA_ERROR_INVALID_VALUE;
@@ -107,4 +110,25 @@ CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
   *function = reinterpret_cast<CUfunction>(find_kernel(name));
   return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  ENTER_CONTEXT();
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > 227 << 10) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  dynamic_shared_limits[function] = value;
+  return CUDA_SUCCESS;
+}
+
+// Registers, static shared memory and occupancy belong to real machine code. These are fillers.
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute, CUfunction) {
+  *value = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction, int, size_t,
+                                                              unsigned) {
+  *blocks = 1;
+  return CUDA_SUCCESS;
 }

@@ -11,6 +11,7 @@
 
 #include <cuda.h>
 
+#include <map>
 #include <mutex>
 
 namespace standin {
@@ -22,6 +23,9 @@ extern std::mutex driver_lock;
 
 // After a fault the context is dead, and every later call returns the same error.
 extern CUresult sticky_error;
+
+// For the kernels that have asked for more than the default 48 KiB.
+extern std::map<CUfunction, unsigned> dynamic_shared_limits;
 
 // The sticky error, or the lack of a context on this thread.
 CUresult context_status();

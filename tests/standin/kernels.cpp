@@ -6,6 +6,10 @@
 
 #include <conv.cu>
 #include <heads.cu>
+#if __CUDA_ARCH__ == 900
+#include <products.cu>
+#include <tower.cu>
+#endif
 
 namespace standin {
 
@@ -27,6 +31,12 @@ Kernel find_kernel(std::string_view name) {
   OFFER(heads_##precision)
   OFFER_PRECISION(int8);
   OFFER_PRECISION(fp16);
+#if __CUDA_ARCH__ == 900
+  OFFER(tower_int8);
+  OFFER(tower_fp16);
+  OFFER(products_int8);
+  OFFER(products_fp16);
+#endif
   return nullptr;
 }
 

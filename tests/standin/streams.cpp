@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "block.h"
 #include "driver.h"
 #include "kernels.h"
+#include "shared.h"
 
 using namespace standin;
 using Work = std::vector<std::function<void()>>;
@@ -21,6 +23,11 @@ using Work = std::vector<std::function<void()>>;
 struct CUstream_st {
   Work queued;
   std::optional<Work> captured;
+};
+struct CUevent_st {
+  CUstream stream = nullptr;
+  bool timed;
+  std::optional<std::chrono::steady_clock::time_point> reached;
 };
 struct CUgraph_st {
   Work work;
@@ -146,9 +153,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned shared_bytes, CUstream stream, void** arguments, void**) {
   ENTER_CONTEXT();
   if (grid_x == 0 || grid_y == 0 || grid_y > 65535) return CUDA_ERROR_INVALID_VALUE;
-  if (grid_z * threads_y * threads_z != 1 || shared_bytes) return CUDA_ERROR_NOT_SUPPORTED;
+  if (grid_z * threads_y * threads_z != 1) return CUDA_ERROR_NOT_SUPPORTED;
+  if (shared_bytes > std::max(48u << 10, dynamic_shared_limits[function])) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
   return queue(stream, [=, body = reinterpret_cast<Kernel>(function)(arguments[0])] {
-    const std::string fault = run_grid({grid_x, grid_y, 1}, threads, body);
+    const std::string fault = run_grid({grid_x, grid_y, 1}, threads, shared_bytes, body);
     if (fault.empty()) return;
     fprintf(stderr, "stand-in: %s\n", fault.c_str());
     sticky_error = CUDA_ERROR_LAUNCH_FAILED;
@@ -172,15 +182,41 @@ CUresult cuStreamDestroy(CUstream stream) {
   return status;
 }
 
-// cudarc gives each pinned buffer an event, which the product never records.
-CUresult cuEventCreate(CUevent* event, unsigned) {
-  *event = reinterpret_cast<CUevent>(1);
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  *event = new CUevent_st{nullptr, !(flags & CU_EVENT_DISABLE_TIMING), {}};
   return CUDA_SUCCESS;
 }
 
-CUresult cuEventSynchronize(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  ENTER_CONTEXT();
+  event->stream = stream;
+  return queue(stream, [=] { event->reached = std::chrono::steady_clock::now(); });
+}
 
-CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventSynchronize(CUevent event) {
+  return event->stream ? cuStreamSynchronize(event->stream) : CUDA_SUCCESS;
+}
+
+// The time that the emulation took, which says nothing of a GPU.
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  if (!start->timed || !end->timed) return CUDA_ERROR_INVALID_HANDLE;
+  if (!start->reached || !end->reached) return CUDA_ERROR_NOT_READY;
+  *milliseconds = std::chrono::duration<float, std::milli>(*end->reached - *start->reached).count();
+  return CUDA_SUCCESS;
+}
+
+// The product is built for CUDA 12.0, which knows this call by its unversioned name.
+extern "C" CUresult elapsed_time(float* milliseconds, CUevent start, CUevent end)
+    __asm__("cuEventElapsedTime");
+CUresult elapsed_time(float* milliseconds, CUevent start, CUevent end) {
+  return cuEventElapsedTime(milliseconds, start, end);
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  cuEventSynchronize(event);
+  delete event;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   ENTER_CONTEXT();

@@ -8,6 +8,7 @@ mod features;
 mod go;
 mod gtp;
 mod matches;
+mod profile;
 mod search;
 mod sgf;
 mod support;

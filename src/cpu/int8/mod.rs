@@ -11,9 +11,12 @@ mod tiles;
 pub(super) use isa::{Avx2, Avx512Vnni, AvxVnni, Isa};
 use tiles::{TILES, Tile};
 
+use std::{hint::black_box, time::Instant};
+
 use super::{
     Tower,
     buffer::{Buffer, Scratch},
+    peak,
     stem::Stem,
 };
 use crate::{
@@ -86,7 +89,12 @@ impl<I: Isa> Int8Tower<I> {
 
     /// From the first layer's sums to the last layer's bytes, both in `floats`.
     #[inline(always)]
-    fn run_layers<const VECTORS: usize>(&self, floats: &mut [f32], work: &mut [Buffer; 2]) {
+    fn run_layers<const VECTORS: usize>(
+        &self,
+        floats: &mut [f32],
+        work: &mut [Buffer; 2],
+        ends: &mut Vec<Instant>,
+    ) {
         let (isa, width) = (self.isa, self.filters / I::LANES);
         let [mut from, mut to] = work.each_mut().map(|work| work.take::<I::Packed>(POINTS * width));
         let floats: &mut [I::Floats] = bytemuck::cast_slice_mut(floats);
@@ -97,7 +105,9 @@ impl<I: Isa> Int8Tower<I> {
                 packed[vector] = isa.activate(sums[vector], multiplier[vector], bias[vector]);
             }
         }
+        ends.clear();
         for layer in &self.layers {
+            ends.push(Instant::now());
             let words = bytemuck::cast_slice(from);
             // A panel's weights stay in the cache while it sweeps the board.
             for panel in 0..width / VECTORS {
@@ -162,6 +172,12 @@ impl<I: Isa> Int8Tower<I> {
 }
 
 impl<I: Isa> Tower for Int8Tower<I> {
+    fn peak_operations(&self) -> f64 {
+        peak::measure(2 * I::LANES * I::CHANNELS_PER_WORD, |rounds| {
+            self.isa.vectorize(Dots(self.isa, rounds))
+        })
+    }
+
     fn boards_per_pass(&self) -> usize {
         1
     }
@@ -169,22 +185,47 @@ impl<I: Isa> Tower for Int8Tower<I> {
     fn run<'a>(&self, inputs: &[Input], scratch: &'a mut Scratch) -> &'a [f32] {
         let floats = scratch.activations.take(POINTS * self.filters);
         self.stem.run(&inputs[0].planes, &mut scratch.stem, floats);
-        self.isa.vectorize(RunLayers(self, floats, &mut scratch.work));
+        self.isa.vectorize(RunLayers(self, floats, &mut scratch.work, &mut scratch.layer_ends));
         floats
     }
 }
 
-struct RunLayers<'a, I: Isa>(&'a Int8Tower<I>, &'a mut [f32], &'a mut [Buffer; 2]);
+struct RunLayers<'a, I: Isa>(
+    &'a Int8Tower<I>,
+    &'a mut [f32],
+    &'a mut [Buffer; 2],
+    &'a mut Vec<Instant>,
+);
 
 impl<I: Isa> pulp::WithSimd for RunLayers<'_, I> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) {
-        let Self(tower, floats, work) = self;
+        let Self(tower, floats, work, ends) = self;
         match I::VECTORS {
-            4 => tower.run_layers::<4>(floats, work),
-            _ => tower.run_layers::<2>(floats, work),
+            4 => tower.run_layers::<4>(floats, work, ends),
+            _ => tower.run_layers::<2>(floats, work, ends),
         }
+    }
+}
+
+/// Rounds of dot products and nothing else.
+struct Dots<I>(I, usize);
+
+impl<I: Isa> pulp::WithSimd for Dots<I> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let Self(isa, rounds) = self;
+        let (mut sums, weights) = black_box(([isa.splat(1); peak::CHAINS], isa.splat(3)));
+        for _ in 0..rounds {
+            for sum in &mut sums {
+                // A sum as its own operand stops the compiler from hoisting the product.
+                *sum = isa.dot(*sum, *sum, weights);
+            }
+        }
+        black_box(sums);
     }
 }

@@ -1,71 +1,12 @@
-//! The unchanged binary on the stand-in driver: its real host code, and the real kernel sources.
-
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+use std::fs;
 
 use hayago::net::WIDTHS;
 
+use super::driver::{AMPERE, Driver, TURING};
 use crate::support::{
-    binary::{Run, converse, hayago},
+    binary::{Run, converse},
     weights::WeightsFile,
 };
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-static TURING: LazyLock<Driver> =
-    LazyLock::new(|| Driver::build("turing", 750, &Path::new(ROOT).join("kernels")));
-static AMPERE: LazyLock<Driver> =
-    LazyLock::new(|| Driver::build("ampere", 800, &Path::new(ROOT).join("kernels")));
-
-struct Driver(PathBuf);
-
-impl Driver {
-    fn folder(name: &str) -> PathBuf {
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("standin").join(name)
-    }
-
-    fn build(name: &str, architecture: u32, kernels: &Path) -> Self {
-        let out = Self::folder(name);
-        fs::create_dir_all(&out).unwrap();
-        // Some test runners give each test a process of its own.
-        let lock = fs::File::create(out.join("lock")).unwrap();
-        lock.lock().unwrap();
-        Command::new("make")
-            .current_dir(Path::new(ROOT).join("tests/standin"))
-            .args([format!("OUT={}", out.display()), format!("KERNELS={}", kernels.display())])
-            .args([format!("ARCH={architecture}"), format!("NVCC={}", env!("HAYAGO_NVCC"))])
-            .succeeds();
-        Self(out)
-    }
-
-    /// Built from a copy of the kernels in which `sound` has become `faulty`.
-    fn with_fault(name: &str, architecture: u32, sound: &str, faulty: &str) -> Self {
-        let (copy, mut planted) = (Self::folder(name).join("kernels"), 0);
-        fs::create_dir_all(&copy).unwrap();
-        for entry in fs::read_dir(Path::new(ROOT).join("kernels")).unwrap().flatten() {
-            if let Ok(source) = fs::read_to_string(entry.path()) {
-                planted += source.matches(sound).count();
-                fs::write(copy.join(entry.file_name()), source.replace(sound, faulty)).unwrap();
-            }
-        }
-        assert_eq!(planted, 1, "{sound}");
-        Self::build(name, architecture, &copy)
-    }
-
-    fn hayago(&self, arguments: &str) -> Command {
-        let mut command = hayago(arguments);
-        command.env("LD_LIBRARY_PATH", &self.0);
-        command
-    }
-
-    fn verify(&self, arguments: &str) -> Command {
-        self.hayago(&format!("verify --backend cuda {arguments}"))
-    }
-}
 
 #[test]
 fn every_kernel_matches_the_reference_at_every_width() {
@@ -178,27 +119,4 @@ fn a_gpu_that_dies_gives_errors_and_no_stale_numbers() {
     let replies = converse(&mut dying("gtp --threads 3"), "genmove b / genmove b / list_stones b");
     assert!(replies[..2].iter().all(|reply| reply.starts_with("? the GPU failed")), "{replies:?}");
     assert_eq!(replies[2], "=");
-}
-
-#[test]
-fn the_machine_code_covers_every_card_uses_tensor_cores_and_never_spills() {
-    let dump = |what: &str| {
-        let cuobjdump = Path::new(env!("HAYAGO_NVCC")).with_file_name("cuobjdump");
-        Command::new(cuobjdump)
-            .args([what, concat!(env!("OUT_DIR"), "/conv.fatbin")])
-            .succeeds()
-            .stdout
-    };
-    let usage = dump("-res-usage");
-    assert_eq!(usage.matches("STACK:0 ").count(), usage.matches("Function ").count(), "{usage}");
-    assert!(dump("-lptx").contains("sm_80"));
-    let code = dump("-sass");
-    for architecture in ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"] {
-        let section = code
-            .split("code for ")
-            .find(|section| section.starts_with(architecture))
-            .expect(architecture);
-        assert!(["IMMA", "HMMA", "LDSM"].iter().all(|instruction| section.contains(instruction)));
-        assert_eq!(section.contains("LDGSTS"), architecture != "sm_75");
-    }
 }

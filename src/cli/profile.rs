@@ -1,0 +1,65 @@
+//! `hayago profile`.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use clap::Args;
+use hayago::{net::Input, profile::Profile};
+use serde_json::json;
+
+use super::{
+    bench::sample_positions,
+    options::{Options, RandomNetwork, batch_size, seconds},
+    print,
+};
+
+const GPU_SWEEP: [usize; 12] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
+const CPU_SWEEP: [usize; 6] = [1, 2, 4, 8, 16, 32];
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    network: RandomNetwork,
+    /// The batch to take apart [default: what suits the back end]
+    #[arg(long, value_name = "N", value_parser = batch_size)]
+    batch: Option<usize>,
+    /// Batch sizes to sweep [default: powers of two, to 2048 on a GPU and 32 on a CPU]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = batch_size)]
+    sweep: Vec<usize>,
+    /// How long each measurement takes
+    #[arg(long, default_value = "0.25", value_parser = seconds)]
+    seconds: f64,
+    /// Write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write a chart of the sweep
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
+    let backend = options.backend(&arguments.network.or_weights(options, false)?)?;
+    let mut sweep = match backend.capabilities().backend {
+        _ if !arguments.sweep.is_empty() => arguments.sweep.clone(),
+        "cpu" => CPU_SWEEP.into(),
+        _ => GPU_SWEEP.into(),
+    };
+    sweep.sort_unstable();
+    sweep.dedup();
+    let batch = arguments.batch.unwrap_or(backend.capabilities().batch);
+    let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
+    let profile = Profile::measure(backend.as_ref(), &positions, batch, &sweep, arguments.seconds)?;
+
+    // Printed first, so that a bad path does not lose the measurement.
+    let printed = print(options, &json!(profile), &profile);
+    let write = |path: &PathBuf, text: String| {
+        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    };
+    if let Some(path) = &arguments.trace {
+        write(path, profile.timeline().to_string())?;
+    }
+    if let Some(path) = &arguments.svg {
+        write(path, profile.chart().map_err(|cause| anyhow!(cause))?)?;
+    }
+    printed
+}
