@@ -38,6 +38,10 @@ pub(super) struct Scratch {
     pub stem: Buffer,
     /// The layer as f32, `[position][point][filter]`.
     pub activations: Buffer,
+    /// Two int8 layers.
+    #[cfg(target_arch = "x86_64")]
+    pub bytes: Buffer,
+    /// Winograd's transformed inputs, and its products.
     pub work: [Buffer; 2],
     /// When each layer of the last pass ended; a tower notes all but its last.
     pub layer_ends: Vec<Instant>,

@@ -63,7 +63,7 @@ impl Kernel {
                 float(Neon::try_new(), network)
             });
         }
-        offer(true, "portable", Precision::Fp32, |network| float(Some(pulp::Scalar128b), network));
+        offer(true, "generic", Precision::Fp32, |network| float(Some(pulp::Scalar), network));
         kernels
     }
 

@@ -109,11 +109,16 @@ impl Layer {
 
 impl<S: Simd> FloatTower<S> {
     /// Vectors of filters in a register block: five rows of these must fit with room to spare.
-    const WIDE: bool = S::REGISTER_COUNT >= 32;
+    /// Eight scalars become two vectors of whatever the compiler may assume.
+    const VECTORS: usize = match S::REGISTER_COUNT {
+        _ if S::F32_LANES == 1 => 8,
+        32.. => 4,
+        _ => 2,
+    };
 
     pub fn new(simd: S, network: &Network) -> Self {
         let (first, rest) = (&network.tower()[0], &network.tower()[1..]);
-        let panel = S::F32_LANES * if Self::WIDE { 4 } else { 2 };
+        let panel = S::F32_LANES * Self::VECTORS;
         let layers = rest.iter().map(|layer| Layer::new(layer, panel)).collect();
         Self { simd, stem: Stem::new(simd, first), stem_bias: first.bias.clone(), layers }
     }
@@ -294,10 +299,10 @@ impl<S: Simd> pulp::WithSimd for RunLayers<'_, S> {
     fn with_simd<T: Simd>(self, _: T) {
         let Self(tower, activations, work, ends) = self;
         let board = S::as_mut_simd_f32s(activations).0;
-        if FloatTower::<S>::WIDE {
-            tower.run_layers::<4>(board, work, ends);
-        } else {
-            tower.run_layers::<2>(board, work, ends);
+        match FloatTower::<S>::VECTORS {
+            8 => tower.run_layers::<8>(board, work, ends),
+            4 => tower.run_layers::<4>(board, work, ends),
+            _ => tower.run_layers::<2>(board, work, ends),
         }
     }
 }

@@ -4,6 +4,7 @@ import torch
 from conftest import ROOT
 from hayago import weights
 from hayago._native import Corpus, evaluate, symmetry_sources
+from hayago.calibration import activation_scales
 from hayago.model import WIDTHS, Network
 from sgfmill import sgf, sgf_moves
 
@@ -69,3 +70,17 @@ def test_sgfmill_reads_our_games_and_counts_them_alike(play, size, length):
                 board.play(*point, colour)
         lead = board.area_score() - game.get_komi()
         assert game.get_root().get("RE") == f"{'B' if lead > 0 else 'W'}+{abs(lead)}"
+
+
+def test_rounding_in_training_is_the_engines_int8(games, tmp_path):
+    corpus, network = Corpus(games), weights.read(ROOT / "weights/small.safetensors")
+    indices = np.array(corpus.spread(32))
+    planes, komi, _, _ = corpus.batch(indices, indices % 8)
+    inputs = torch.from_numpy(planes.view(np.int64)), torch.tensor(komi)
+    # Coarse on purpose, so that int8 and f32 are far apart.
+    scales = [4 * scale for scale in activation_scales(network, inputs[0])]
+    network.round_to_int8(scales)
+    weights.write(tmp_path / "net", network, scales, {})
+    expected = network(*inputs).policy.softmax(1).detach().numpy()
+    int8, f32 = (evaluate(tmp_path / "net", planes, komi, kind)[0] for kind in ("int8", "fp32"))
+    assert np.abs(int8 - expected).mean() < 0.7 * np.abs(f32 - expected).mean()

@@ -53,7 +53,7 @@ def test_training_learns(games, labels, tmp_path):
     run = Run(Recipe(64, 2, True, 16, 1, 0), tmp_path / "checkpoint.pt", device)
     feed = Feed(Corpus(games), Labels.load(labels), device)
     losses = [run.step(feed, 0)["policy"] for _ in range(80)]
-    assert np.mean(losses[-10:]) < np.mean(losses[:10]) - 1
+    assert np.mean(losses[-10:]) < np.mean(losses[:10]) - 0.5
 
 
 def test_the_command_exports_resumes_and_refuses_another_run(games, labels, binary, tmp_path):

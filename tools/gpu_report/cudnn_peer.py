@@ -59,7 +59,7 @@ class Policy:
                 x = torch.cudnn_convolution_relu(x, kernel, self.bias, (1, 1), padding, (1, 1), 1)
             else:
                 x = F.conv2d(x, kernel, self.bias, padding=padding).relu()
-        logits = (x.permute(0, 2, 3, 1) @ self.head).flatten(1) + self.point_bias
+        logits: Tensor = (x.permute(0, 2, 3, 1) @ self.head).flatten(1) + self.point_bias
         return logits.masked_fill(planes & LEGAL_MASK == 0, -1e9).softmax(1)
 
 

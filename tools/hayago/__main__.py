@@ -61,8 +61,8 @@ def _train(arguments: argparse.Namespace) -> None:
     test, games = read_games(arguments.test), read_games(arguments.games)
     print(f"training on {device} from {len(games):,} positions", file=sys.stderr)
     run.train(Feed(games, labels, device))
-    path, notes = arguments.out / "weights.safetensors", {"samples": str(run.steps * recipe.batch)}
-    notes = export(run.network, path, games, test, arguments.test_positions, notes)
+    path, samples = arguments.out / "weights.safetensors", run.steps * recipe.batch
+    notes = export(run.network, run.scales, path, test, arguments.test_positions, samples)
     print(json.dumps({"weights": str(path), **notes}))
 
 

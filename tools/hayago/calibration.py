@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-from hayago.model import Network, unpack
+from hayago.model import ACTIVATION_LEVELS, Network, unpack
 
-LEVELS = 255
 # Fractions of a channel's largest activation that are tried as the top of its range.
 CLIPS = (1.1, 0.9, 0.75, 0.6, 0.5, 0.4)
 
@@ -15,8 +14,9 @@ def _scales(activations: Tensor) -> Tensor:
     values = activations.permute(0, 2, 3, 1).flatten(0, 2)
     # A silent channel gets a small but ordinary range, in case other positions wake it.
     largest = values.amax(0).clamp(min=max(values.max().item() * 1e-3, 1e-6))
-    steps = torch.stack([largest * clip / LEVELS for clip in CLIPS])
-    errors = [((values / s).round().clamp(max=LEVELS) * s - values).square().sum(0) for s in steps]
+    steps = torch.stack([largest * clip / ACTIVATION_LEVELS for clip in CLIPS])
+    rounded = ((values / step).round().clamp(max=ACTIVATION_LEVELS) * step for step in steps)
+    errors = [(each - values).square().sum(0) for each in rounded]
     return steps.gather(0, torch.stack(errors).argmin(0, keepdim=True))[0]
 
 

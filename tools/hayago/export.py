@@ -1,18 +1,16 @@
-"""Calibrates a network for int8, checks what that costs, and writes the engine's file."""
+"""Checks what int8 costs a network, and writes the engine's file."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
+from torch import Tensor
 
 from hayago import weights
 from hayago._native import Corpus, evaluate
-from hayago.calibration import activation_scales
 from hayago.model import Network
 
-CALIBRATION_POSITIONS = 512
 CHECK_CHUNK = 4096
 # Int8 becomes a file's default only within both.
 MAX_TOP1_CHANGE = 0.003
@@ -52,15 +50,12 @@ def _check(path: Path, games: Corpus, limit: int) -> Int8Check:
 
 
 def export(
-    network: Network, path: Path, train: Corpus, test: Corpus, positions: int, notes: dict[str, str]
+    network: Network, scales: list[Tensor], path: Path, test: Corpus, positions: int, samples: int
 ) -> dict[str, str]:
-    """Calibrates on `train` and checks on `positions` of `test`. Returns the file's notes."""
-    indices = np.array(train.spread(CALIBRATION_POSITIONS))
-    planes = torch.from_numpy(train.batch(indices, indices % 8)[0].view(np.int64))
-    scales = activation_scales(network, planes.to(next(network.parameters()).device))
+    """Checks int8 on `positions` of `test`, and writes the file. Returns its notes."""
     with TemporaryDirectory() as folder:
         unchecked = Path(folder) / "unchecked.safetensors"
         weights.write(unchecked, network, scales, {})
-        notes = notes | _check(unchecked, test, positions).notes()
+        notes = {"samples": str(samples)} | _check(unchecked, test, positions).notes()
     weights.write(path, network, scales, notes)
     return notes

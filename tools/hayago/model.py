@@ -9,9 +9,12 @@ from torch import Tensor, nn
 SIDE = 19
 POINTS = SIDE * SIDE
 PLANES = 49
+ZERO_PLANE = 47
 LEGAL_MASK = 0xFF << 20
 VALUE_UNITS = 256
 WIDTHS = (64, 128, 192, 256, 384)
+ACTIVATION_LEVELS = 255
+WEIGHT_LEVELS = 127
 
 
 class Outputs(NamedTuple):
@@ -20,6 +23,11 @@ class Outputs(NamedTuple):
     policy: Tensor | None
     value: Tensor | None
     ownership: Tensor | None
+
+
+def _passing_gradient(exact: Tensor, rounded: Tensor) -> Tensor:
+    """`rounded`, with the gradient of `exact`."""
+    return exact + (rounded - exact.detach())
 
 
 class Convolution(nn.Module):
@@ -33,19 +41,34 @@ class Convolution(nn.Module):
         super().__init__()
         self.side = side
         kernel = torch.randn(outputs, side, side, inputs) * (2 / (inputs * side * side)) ** 0.5
-        if inputs == outputs:
+        if side == 5:
+            # It is never set, so it must not claim a filter's int8 range.
+            kernel[..., ZERO_PLANE] = 0
+        else:
             # Close to the identity, so that a deep tower trains without normalisation or skips.
             kernel *= 0.3
             kernel[:, side // 2, side // 2] += torch.eye(outputs)
         self.matrix = nn.Parameter(kernel.flatten(1))
         self.bias = nn.Parameter(torch.zeros(outputs))
+        # While set, the layer rounds as the engine's int8 does: one step of each input and output.
+        self.scales: tuple[Tensor, Tensor] | None = None
 
     def kernel(self) -> Tensor:
-        """The weight as [out, in, row, column]."""
-        return self.matrix.view(len(self.matrix), self.side, self.side, -1).permute(0, 3, 1, 2)
+        """The weight as [out, in, row, column]; on the int8 grid if the layer is rounding."""
+        kernel = self.matrix.view(len(self.matrix), self.side, self.side, -1)
+        if self.scales:
+            folded = kernel.detach() * self.scales[0]
+            step = folded.abs().amax((1, 2, 3), keepdim=True) / WEIGHT_LEVELS
+            kernel = _passing_gradient(kernel, (folded / step).round() * step / self.scales[0])
+        return kernel.permute(0, 3, 1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(F.conv2d(x, self.kernel(), self.bias, padding=self.side // 2), inplace=True)
+        x = F.relu(F.conv2d(x, self.kernel(), self.bias, padding=self.side // 2), inplace=True)
+        if not self.scales:
+            return x
+        step = self.scales[1][:, None, None]
+        x = x.float().clamp(max=step * ACTIVATION_LEVELS)
+        return _passing_gradient(x, (x.detach() / step).round_().mul_(step))
 
 
 class PolicyHead(nn.Module):
@@ -101,6 +124,12 @@ class Network(nn.Module):
         self.tower = nn.Sequential(*self.convolutions)
         self.policy = PolicyHead(filters) if policy else None
         self.value = ValueHead(filters) if value else None
+
+    def round_to_int8(self, scales: list[Tensor]) -> None:
+        """From now on, rounds weights and activations with these scales for each layer's output."""
+        inputs = [torch.ones(PLANES, device=scales[0].device), *scales[:-1]]
+        for layer, pair in zip(self.convolutions, zip(inputs, scales, strict=True), strict=True):
+            layer.scales = pair
 
     def forward(self, planes: Tensor, komi: Tensor, *, bf16: bool = False) -> Outputs:
         with torch.autocast(planes.device.type, torch.bfloat16, enabled=bf16):

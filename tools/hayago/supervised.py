@@ -12,6 +12,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from hayago import weights
+from hayago.calibration import activation_scales
 from hayago.feed import Batch, Feed
 from hayago.files import replacing
 from hayago.model import Network, Outputs
@@ -21,7 +22,10 @@ CHECKPOINT_SECONDS = 120
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.7
 LABELLED_SHARE = 0.5
-# Beside the policy's 1. Its gradient is by far the noisiest, and drowns the others at equal weights.
+# The end of a run has int8's rounding in the loop.
+ROUNDING_SHARE = 0.1
+CALIBRATION_POSITIONS = 256
+# Beside the policy's 1, whose noisy gradient drowns the others at equal weights.
 VALUE_WEIGHT = 4.0
 OWNERSHIP_WEIGHT = 16.0
 # The teacher assumes equal players. Real results temper that, above all in handicap games.
@@ -43,8 +47,8 @@ class Recipe:
 
 def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
     matrices = [layer.matrix for layer in network.convolutions]
-    dense = [network.value.hidden, network.value.output] if network.value else []
-    slow = [parameter for layer in dense for parameter in layer.parameters()]
+    # A step that moves every point's ownership a little moves the score a lot.
+    slow = list(network.value.parameters()) if network.value else []
     taken = set(matrices + slow)
     rest = [parameter for parameter in network.parameters() if parameter not in taken]
     groups: list[dict[str, Any]] = [{"params": rest}, {"params": slow, "lr": 1e-4}]
@@ -97,6 +101,7 @@ class Run:
         self.groups = [group for each in self.optimisers for group in each.param_groups]
         self.rates = [group["lr"] for group in self.groups]
         self.steps, self.seconds = 0, 0.0
+        self.scales: list[Tensor] = []
         if checkpoint.exists():
             self._restore(device)
 
@@ -111,6 +116,17 @@ class Run:
             optimiser.load_state_dict(saved)
         self.groups = [group for each in self.optimisers for group in each.param_groups]
         self.steps, self.seconds = state["steps"], state["seconds"]
+        if state["scales"]:
+            self._round_with(state["scales"])
+
+    def _round_with(self, scales: list[Tensor]) -> None:
+        self.scales = scales
+        self.network.round_to_int8(scales)
+
+    def _start_rounding(self, feed: Feed) -> None:
+        if not self.scales:
+            batch = feed.draw(CALIBRATION_POSITIONS, 0, np.random.default_rng(self.recipe.seed))
+            self._round_with(activation_scales(self.network, batch.planes))
 
     def _save(self) -> None:
         state = {
@@ -120,6 +136,7 @@ class Run:
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
             "steps": self.steps,
             "seconds": self.seconds,
+            "scales": self.scales,
         }
         with replacing(self.checkpoint) as temporary:
             torch.save(state, temporary)
@@ -127,6 +144,8 @@ class Run:
     def step(self, feed: Feed, progress: float) -> dict[str, Tensor]:
         """One batch, at `progress` from 0 to 1 through the schedule. Returns its figures."""
         self.steps += 1
+        if progress > 1 - ROUNDING_SHARE:
+            self._start_rounding(feed)
         factor = min(1, self.steps / WARM_UP_STEPS, (1 - progress) / DECAY_SHARE)
         for group, rate in zip(self.groups, self.rates, strict=True):
             group["lr"] = rate * factor
@@ -163,3 +182,5 @@ class Run:
                 if self.seconds >= min(budget, saved + CHECKPOINT_SECONDS):
                     self._save()
                     saved = self.seconds
+        # A very short run may have stepped over its rounding phase.
+        self._start_rounding(feed)

@@ -21,7 +21,7 @@ pub(in crate::cpu) trait Isa: Copy + Send + Sync + 'static {
     type Packed: Pod;
     const LANES: usize = size_of::<Self::Floats>() / 4;
     const CHANNELS_PER_WORD: usize = 4 * Self::LANES / size_of::<Self::Packed>();
-    /// Vectors of filters for which six points' sums fit in the registers.
+    /// Vectors of filters in a register block.
     const VECTORS: usize;
 
     fn detect() -> Option<Self>;
