@@ -13,7 +13,7 @@
 #include <precision.cuh>
 #include <ptx/ldmatrix.cuh>
 
-// src/cuda/launch.rs declares the same layout.
+// src/cuda/portable.rs declares the same layout.
 struct ConvParams {
   const void* source;     // Input[] for the 5x5 layer, else activations
   uint4* target;
@@ -65,7 +65,8 @@ struct Conv {
     return taps;
   }
 
-  static __device__ __forceinline__ void load_board(const ConvParams& p, Shared& shared, int group) {
+  static __device__ __forceinline__ void load_board(const ConvParams& p, Shared& shared,
+                                                    int group) {
 #pragma unroll
     for (int first = 0; first < SPAN; first += CONV_THREADS) {
       const int slot = first + threadIdx.x;

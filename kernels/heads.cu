@@ -5,7 +5,7 @@
 #include <board.cuh>
 #include <precision.cuh>
 
-// src/cuda/launch.rs declares the same layout. An absent head has null pointers, and gives zeros.
+// src/cuda/heads.rs declares the same layout. An absent head has null pointers, and gives zeros.
 struct HeadParams {
   const Input* inputs;
   Output* outputs;

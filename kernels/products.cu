@@ -1,5 +1,5 @@
-// The tower kernel's products and nothing else, to test what it assumes of Hopper: that operand B may
-// start on any chunk, how many clocks such a product takes, and what the card sustains.
+// The tower kernel's products and nothing else, to test what it assumes of Hopper: that operand B
+// may start on any chunk, how many clocks such a product takes, and what the card sustains.
 
 #include <descriptor.cuh>
 #include <precision.cuh>

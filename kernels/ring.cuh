@@ -5,8 +5,8 @@
 #include <board.cuh>
 #include <ptx/mbarrier.cuh>
 
-// Waits of a whole warp that cannot hang. After a time-out a warp waits for nothing more, so the kernel runs to
-// its end on garbage, and the host is told to discard the batch.
+// Waits of a whole warp that cannot hang. After a time-out a warp waits for nothing more, so the
+// kernel runs to its end on garbage, and the host is told to discard the batch.
 struct Patience {
   static constexpr uint32_t TRIES = 1 << 20, NANOSECONDS_A_TRY = 2000;
   uint32_t tries = TRIES;

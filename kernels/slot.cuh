@@ -1,8 +1,8 @@
 // A slot: 64 channels of one board in shared memory, as [chunk][position].
 //
-// Rows are 20 positions apart, so one column of zeros borders both sides of the board, and the zeros
-// after one chunk's board are also those before the next. A tap is then only an offset in a wgmma
-// descriptor. src/cuda/hopper.rs computes those offsets from the same constants.
+// Rows are 20 positions apart, so one column of zeros borders both sides of the board, and the
+// zeros after one chunk's board are also those before the next. A tap is then only an offset in a
+// wgmma descriptor. src/cuda/hopper.rs computes those offsets from the same constants.
 #pragma once
 
 #include <descriptor.cuh>

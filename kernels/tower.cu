@@ -6,8 +6,8 @@
 // cores strictly in turn, so that one's epilogue runs under the other's products, and so that one
 // ring of weights, which a third warpgroup streams in, serves both.
 //
-// Slabs rotate through a second ring, of slots. A job reads its inputs in order and frees each as it
-// goes, so a layer starts before the one below has been written out.
+// Slabs rotate through a second ring, of slots. A job reads its inputs in order and frees each as
+// it goes, so a layer starts before the one below has been written out.
 
 #include <ptx/wgmma.cuh>
 #include <ring.cuh>
@@ -176,7 +176,8 @@ struct Tower {
     for (int board = blockIdx.x; board < p.boards; board += gridDim.x) {
       for (int layer = 0; layer < p.layers; ++layer) {
         const int input_steps = p.sweep_starts[INPUT_COPIES];
-        const int steps = layer == 0 ? input_steps : (p.sweep_starts[SWEEPS] - input_steps) * p.slabs;
+        const int steps =
+            layer == 0 ? input_steps : (p.sweep_starts[SWEEPS] - input_steps) * p.slabs;
         job.inputs = layer == 0 ? INPUT_COPIES : p.slabs;
         job.first_sweep = layer == 0 ? 0 : INPUT_COPIES;
 #pragma unroll 1

@@ -19,7 +19,8 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    /// Evaluates these positions of `corpus`, without symmetry, and tells `progress` how many are done.
+    /// Evaluates these positions of `corpus`, without symmetry, and tells `progress` how many are
+    /// done.
     pub fn measure(
         backend: &dyn Backend,
         corpus: &Corpus,

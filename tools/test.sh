@@ -27,11 +27,16 @@ ruff format --check
 ruff check
 mypy
 
-# Without nvcc the crate must still build and play.
-NVCC='' cargo run --locked -- match policy random --games 2
-
 NVCC=$(tools/fetch-nvcc.sh)
 export NVCC
+
+# A build without nvcc must still play, and must tell the owner of a GPU why it is idle.
+driver=$PWD/target/tmp/standin/cpu-only
+make -sC tests/standin OUT="$driver"
+log=$(NVCC='' LD_LIBRARY_PATH=$driver cargo run --locked -- match policy random --games 2 2>&1) ||
+    { echo "$log"; exit 1; }
+grep "this build has no CUDA kernels" <<<"$log"
+
 cargo clippy --locked --all-targets --all-features -- -D warnings
 cargo test --locked
 maturin develop --locked --quiet

@@ -162,7 +162,8 @@ impl Graph {
         // Relaxed, so that recording one lane forbids nothing to the threads that drive the others.
         stream.begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
         let queued = queue();
-        // cudarc has no value for "no flags". This one does nothing to a graph that allocates nothing.
+        // cudarc has no value for "no flags". This one does nothing to a graph that allocates
+        // nothing.
         let flags = sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
         let graph = stream.end_capture(flags);
         queued?;

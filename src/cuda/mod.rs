@@ -42,7 +42,8 @@ pub struct CudaBackend {
 
 impl CudaBackend {
     /// Loads `network`, then checks a few positions against the CPU and refuses if they differ.
-    /// Without a `precision`, int8 is used only for a network that [prefers it](Network::prefers_int8).
+    /// Without a `precision`, int8 is used only for a network that [prefers
+    /// it](Network::prefers_int8).
     pub fn new(
         device: &Device,
         network: &Network,

@@ -236,7 +236,8 @@ impl Position {
         Self::key(captured.fold(placed, |key, stone| key ^ stone_key(stone, !color)), !color, rule)
     }
 
-    /// Where the player to move may play. `occurred` says whether a repetition key is in the history.
+    /// Where the player to move may play. `occurred` says whether a repetition key is in the
+    /// history.
     #[inline]
     pub fn legal_points(&self, rule: KoRule, occurred: impl Fn(u64) -> bool) -> PointSet {
         let (mover, empty) = (self.to_move, self.empty());

@@ -55,7 +55,8 @@ impl Output {
         (1..POINTS).fold(0, |best, at| if self.policy[at] > self.policy[best] { at } else { best })
     }
 
-    /// Whether the value and every probability are this close to `other`'s. NaN is close to nothing.
+    /// Whether the value and every probability are this close to `other`'s. NaN is close to
+    /// nothing.
     pub fn is_within(&self, other: &Self, tolerance: f32) -> bool {
         let mut pairs = self.policy.iter().zip(&other.policy).chain([(&self.value, &other.value)]);
         pairs.all(|(a, b)| (a - b).abs() <= tolerance)

@@ -134,7 +134,8 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr device, const void* host, size_t bytes, C
   ENTER_CONTEXT();
   if (!holds(device, bytes, false)) return CUDA_ERROR_INVALID_VALUE;
   auto* target = reinterpret_cast<char*>(device);
-  if (holds(uintptr_t(host), bytes, true)) return queue(stream, [=] { memcpy(target, host, bytes); });
+  if (holds(uintptr_t(host), bytes, true))
+    return queue(stream, [=] { memcpy(target, host, bytes); });
   if (stream->captured) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   // Pageable memory is staged before the call returns.
   const std::string staged(static_cast<const char*>(host), bytes);

@@ -1,6 +1,12 @@
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path, sync::Mutex};
 
-use hayago::{go::Color, sgf};
+use hayago::{
+    constant::ConstantBackend,
+    eval::Evaluator,
+    go::{Color, Game, KoRule, Komi, Size},
+    matches::{Match, Resources},
+    sgf,
+};
 
 use crate::support::binary::{Run, hayago};
 
@@ -90,4 +96,29 @@ fn bad_players_and_settings_are_named() {
     ] {
         hayago(&format!("match {arguments}")).fails_with(message);
     }
+}
+
+#[test]
+fn hundreds_of_games_share_large_batches_and_each_ends_once() {
+    let plan = Match {
+        players: ["visits=12", "visits=3"].map(|player| player.parse().unwrap()),
+        size: Size::new(7).unwrap(),
+        komi: Komi::default(),
+        ko_rule: KoRule::Positional,
+        opening_moves: 4,
+        max_moves: 30,
+        seed: 0,
+    };
+    let evaluator = Evaluator::new(&ConstantBackend::new(64, 3), 1 << 20, 0).unwrap();
+    let (numbers, ended): (Vec<usize>, _) = ((0..700).collect(), Mutex::new(Vec::new()));
+    let resources = Resources { threads: 5, tree_bytes: 1 << 20 };
+    plan.play(&numbers, &evaluator, resources, |game| {
+        game.record.game_before(None, &Game::new(Size::FULL)).unwrap();
+        ended.lock().unwrap().push(game.number);
+        Ok(())
+    })
+    .unwrap();
+    let mut ended = ended.into_inner().unwrap();
+    ended.sort_unstable();
+    assert_eq!(ended, numbers);
 }

@@ -30,7 +30,8 @@ pub(super) struct Int8Tower<I: Isa> {
 }
 
 impl<I: Isa> Int8Tower<I> {
-    /// With 16-bit operands the transforms fit. With bytes, widening would cost more than they save.
+    /// With 16-bit operands the transforms fit. With bytes, widening would cost more than they
+    /// save.
     const WINOGRAD: bool = I::CHANNELS_PER_WORD == 2;
 
     pub fn new(isa: I, network: &Quantized) -> Self {

@@ -26,7 +26,8 @@ struct Operand {
   const uint8_t* chunk(int index) const {
     const auto field = [&](int bit) { return uint32_t(descriptor >> bit & 0x3fff) << 4; };
     const int row = first_row + index / 2;
-    return standin::async_chunk(field(0) + row % 8 * 16 + row / 8 * field(32) + index % 2 * field(16));
+    return standin::async_chunk(field(0) + row % 8 * 16 + row / 8 * field(32) +
+                                index % 2 * field(16));
   }
 
   template <class Element, class Sum, int K>

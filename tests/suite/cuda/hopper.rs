@@ -5,8 +5,8 @@ const TINY: &str = "--filters 192 --layers 2 --positions 1 --kernel hopper";
 
 #[test]
 fn it_is_exact_in_int8_and_close_in_fp16_at_every_width() {
-    // Five boards on two multiprocessors: several boards a block, and a ragged last wave. The depths
-    // give odd and even numbers of jobs, and so each hand-over from one board to the next.
+    // Five boards on two multiprocessors: several boards a block, and a ragged last wave. The
+    // depths give odd and even numbers of jobs, and so each hand-over from one board to the next.
     for (filters, precisions) in [(64, 2), (128, 2), (192, 2), (256, 1)] {
         for layers in [1, 2, 3] {
             let arguments =
