@@ -127,6 +127,10 @@ fn visit(arena: &Arena, moves: u32) -> bool {
 fn race_visits(words: usize, earlier: u32, moves: u32, work: fn(&Arena, u64) -> bool) {
     check(3, move || {
         let arena = Arc::new(Arena::new(words).unwrap());
+        // As after a compaction, so that reading a block before it is published shows.
+        arena.words[arena::FIRST_FREE..]
+            .iter()
+            .for_each(|word| word.store(1 << 40 | 1, sync::Ordering::Relaxed));
         (0..earlier).for_each(|_| assert!(visit(&arena, moves)));
         let counted = race(&arena, work).into_iter().map(u32::from).sum::<u32>();
         tree::audit(&arena).unwrap();
