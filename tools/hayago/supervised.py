@@ -26,10 +26,10 @@ LABELLED_SHARE = 0.5
 ROUNDING_SHARE = 0.1
 CALIBRATION_POSITIONS = 256
 # Beside the policy's 1, whose noisy gradient drowns the others at equal weights.
-VALUE_WEIGHT = 4.0
+VALUE_WEIGHT = 3.0
 OWNERSHIP_WEIGHT = 16.0
 # The teacher assumes equal players. Real results temper that, above all in handicap games.
-RESULT_WEIGHT = 1.0
+RESULT_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
