@@ -56,6 +56,7 @@ def _train(arguments: argparse.Namespace) -> None:
         minutes=arguments.minutes,
         seed=arguments.seed,
         start=arguments.start,
+        rate=arguments.rate,
     )
     run = Run(recipe, arguments.out / "checkpoint.pt", device)
     test, games = read_games(arguments.test), read_games(arguments.games)
@@ -85,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--labels", type=Path, help="from `label`; they train a value head")
     train.add_argument("--out", type=Path, required=True, help="a folder; a rerun resumes")
     train.add_argument("--start", metavar="WEIGHTS", help="continue from this weights file")
+    train.add_argument("--rate", type=_within(float, 0, 10), default=1.0, help="scales the steps")
     train.add_argument("--filters", type=int, choices=WIDTHS, default=64)
     train.add_argument("--layers", type=_within(int, 1, 256), default=12)
     train.add_argument("--batch", type=_within(int, 4, 2**16), help="128 on a CPU, 1024 on a GPU")

@@ -43,6 +43,7 @@ class Recipe:
     minutes: float
     seed: int
     start: str | None = None
+    rate: float = 1.0
 
 
 def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
@@ -99,7 +100,7 @@ class Run:
         self.network = network.to(device)
         self.optimisers = _optimisers(self.network)
         self.groups = [group for each in self.optimisers for group in each.param_groups]
-        self.rates = [group["lr"] for group in self.groups]
+        self.rates = [recipe.rate * group["lr"] for group in self.groups]
         self.steps, self.seconds = 0, 0.0
         self.scales: list[Tensor] = []
         if checkpoint.exists():
