@@ -13,6 +13,9 @@ const TOWER_POSITIONS: usize = 32;
 struct Tolerance {
     changed_top_moves: f64,
     divergence: f64,
+    /// Allowed once, on top of that. A rare position drives activations past their int8 range, and
+    /// would decide the mean of a small sample.
+    outlier_divergence: f64,
     mean_value_error: f64,
     max_value_error: f64,
 }
@@ -25,7 +28,14 @@ impl Tolerance {
             // This bounds the rounding of the network. Its kernels are held to exact towers.
             Precision::Int8 => (0.2, 0.05, 0.05, 0.4),
         };
-        Self { changed_top_moves, divergence, mean_value_error, max_value_error }
+        let outlier_divergence = if precision == Precision::Int8 { 1.0 } else { 0.0 };
+        Self {
+            changed_top_moves,
+            divergence,
+            outlier_divergence,
+            mean_value_error,
+            max_value_error,
+        }
     }
 }
 
@@ -107,7 +117,10 @@ impl Standard {
             (pairs().all(|(a, b)| a.is_finite() && b.is_finite()), "an output is not finite"),
             (!pairs().any(leaks), "an illegal move has a probability"),
             (changed <= 2.0 + tolerance.changed_top_moves * count, "too many top moves differ"),
-            (policy_divergence <= tolerance.divergence, "the policy diverges"),
+            (
+                policy_divergence <= tolerance.divergence + tolerance.outlier_divergence / count,
+                "the policy diverges",
+            ),
             (mean_value_error <= tolerance.mean_value_error, "the mean value error is too large"),
             (max_value_error <= tolerance.max_value_error, "a value error is too large"),
         ];
