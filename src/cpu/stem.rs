@@ -1,7 +1,7 @@
 //! The 5x5 first layer, without multiplications.
 //!
-//! Its input is binary, about six of 48 planes are set on a point, and a position has only some
-//! sixty different words. So the weights of each word's planes are summed once, and that 5x5 stamp
+//! Its input is binary, about five of 48 planes are set on a point, and a position has only some
+//! thirty different words. So the weights of each word's planes are summed once, and that 5x5 stamp
 //! is added around every point that has the word. Int8 networks use this too: their sums are
 //! whole numbers below 2^24, which f32 holds exactly.
 
