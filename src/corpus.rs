@@ -3,15 +3,19 @@
 //! Training, `accuracy` and `verify` all read games through this. A position is one in which a
 //! stone was played next, so passes are not counted. Legality is by simple ko, as on most servers.
 
-use std::path::Path;
+use std::{hash::BuildHasher, path::Path};
 
 use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::{
-    features::{self, Planes},
+    features::{self, Planes, Symmetry},
     go::{Color, Game, KoRule, Move, Outcome, Position, Setup, Size},
     sgf,
 };
+
+/// Games that agree for this long are copies of one.
+const TELLING_MOVES: usize = 60;
 
 /// A game that was left out, and why.
 #[derive(Debug, thiserror::Error)]
@@ -94,6 +98,11 @@ impl PackedGame {
         })
     }
 
+    fn fingerprint(&self, symmetry: Symmetry) -> u64 {
+        let points = self.moves.iter().take(TELLING_MOVES).filter_map(|at| at.unpack().1.point());
+        FxBuildHasher.hash_one(points.map(|at| symmetry.image(at.index())).collect::<Vec<_>>())
+    }
+
     /// The indices in `moves` of those that put down a stone.
     fn stone_moves(&self) -> impl Iterator<Item = usize> {
         (0..self.moves.len()).filter(|&index| self.moves[index].unpack().1 != Move::Pass)
@@ -163,6 +172,27 @@ impl Corpus {
         corpus
     }
 
+    /// Takes out the games that pass `test`, which gets each one's number too.
+    fn extract(&mut self, mut test: impl FnMut(usize, &PackedGame) -> bool) -> Self {
+        let games = std::mem::take(&mut self.games).into_iter().enumerate();
+        let (taken, kept): (Vec<_>, Vec<_>) = games.partition(|(number, game)| test(*number, game));
+        let [taken, kept] = [taken, kept].map(|games| Self::index(games.into_iter().map(|at| Ok(at.1))));
+        (self.games, self.ends) = (kept.games, kept.ends);
+        taken
+    }
+
+    /// Takes out the first of every `step` games.
+    pub fn hold_out(&mut self, step: usize) -> Self {
+        self.extract(|number, _| number % step.max(1) == 0)
+    }
+
+    /// Drops each game that begins as one of `other`'s does, under any symmetry. Returns how many.
+    pub fn remove_games_of(&mut self, other: &Self) -> usize {
+        let turned = |game| Symmetry::all().map(move |turn| PackedGame::fingerprint(game, turn));
+        let known: FxHashSet<u64> = other.games.iter().flat_map(turned).collect();
+        self.extract(|_, game| known.contains(&game.fingerprint(Symmetry::IDENTITY))).games.len()
+    }
+
     /// The games that were unreadable, illegal or not 19x19.
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
@@ -212,14 +242,25 @@ impl Corpus {
         Some((self.start(game)?, game.moves.iter().map(|packed| packed.unpack())))
     }
 
-    /// The position with this index, if it is below [`Corpus::len`].
-    pub fn sample(&self, index: usize) -> Option<Sample> {
-        let (game, before) = self.locate(index)?;
+    /// The position at the end of one game.
+    pub fn last_position(&self, number: usize) -> Option<Position> {
+        let game = self.games.get(number)?;
+        self.after(game, game.moves.len())
+    }
+
+    fn after(&self, game: &PackedGame, moves: usize) -> Option<Position> {
         let mut position = self.start(game)?;
-        for (color, choice) in game.moves[..before].iter().map(|packed| packed.unpack()) {
+        for (color, choice) in game.moves[..moves].iter().map(|packed| packed.unpack()) {
             position.set_to_move(color);
             position.play_legal(choice);
         }
+        Some(position)
+    }
+
+    /// The position with this index, if it is below [`Corpus::len`].
+    pub fn sample(&self, index: usize) -> Option<Sample> {
+        let (game, before) = self.locate(index)?;
+        let mut position = self.after(game, before)?;
         let (color, played) = game.moves[before].unpack();
         position.set_to_move(color);
         Some(Sample { position, played, white_bonus: game.white_bonus, outcome: game.outcome })

@@ -1,30 +1,83 @@
 //! AlphaGo in Rust, on hand-written CUDA and CPU kernels.
 //!
-//! [`search`] has an example that goes from a game to a move. `docs/architecture.md` shows how the
-//! modules fit together. The command line is the stable interface; this API may change.
+//! An engine of your own needs a [`Model`], which evaluates positions and searches, and a
+//! [`go::Game`], which knows the rules. `examples/engine.rs` is a whole one.
+//!
+//! ```
+//! use hayago::{Config, Model, go::{Color, Game, Move, Size}};
+//!
+//! let model = Model::open(&Config::default())?;
+//! let mut game = Game::new(Size::FULL);
+//! game.play(Color::Black, Move::parse("Q16", Size::FULL)?)?;
+//! let outputs = model.evaluate(vec![Model::input(&game)?])?;
+//! let reply = Move::from_index(outputs[0].top_move());
+//! println!("White plays {}, and expects {:+.2}", reply.name(Size::FULL), outputs[0].value);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What is documented here is the stable interface. The hidden modules are public only for the
+//! tests and benchmarks, and may change; `docs/architecture.md` shows how they fit together.
 
-pub mod accuracy;
-pub mod constant;
-pub mod corpus;
-pub mod cpu;
-pub mod cuda;
-pub mod engine;
-pub mod eval;
+pub use engine::Decision;
+pub use eval::Pending;
+pub use model::{Error, Model, Searcher};
+pub use net::{BackendError, Capabilities, Input, Output, Precision, Summary};
+pub use search::{Candidate, Report};
+pub use setup::{Config, Target};
+
 pub mod features;
-mod ffi;
 pub mod go;
-pub mod gtp;
-pub mod matches;
-pub mod net;
-pub mod profile;
-pub mod rollout;
-pub mod sampling;
-pub mod search;
 pub mod sgf;
-mod simd;
+
+#[doc(hidden)]
+pub mod accuracy;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod constant;
+#[doc(hidden)]
+pub mod corpus;
+#[doc(hidden)]
+pub mod cpu;
+#[doc(hidden)]
+pub mod cuda;
+#[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
+pub mod eval;
+#[doc(hidden)]
+pub mod gtp;
+#[doc(hidden)]
+pub mod inference;
+#[doc(hidden)]
+pub mod matches;
+#[doc(hidden)]
+pub mod net;
+#[doc(hidden)]
+pub mod profile;
+#[doc(hidden)]
+pub mod render;
+#[doc(hidden)]
+pub mod rollout;
+#[doc(hidden)]
+pub mod sampling;
+#[doc(hidden)]
+pub mod search;
+#[doc(hidden)]
+pub mod server;
+#[doc(hidden)]
+pub mod setup;
+#[doc(hidden)]
 pub mod stats;
+#[doc(hidden)]
 pub mod storage;
+#[doc(hidden)]
+pub mod uct;
+#[doc(hidden)]
+pub mod verify;
+
+mod ffi;
+mod model;
+mod simd;
 mod sync;
 mod tensors;
-pub mod uct;
-pub mod verify;

@@ -53,8 +53,8 @@ pub(crate) struct Tensors<'a> {
 }
 
 impl<'a> Tensors<'a> {
-    /// Refuses a file whose metadata lacks any entry of `identity`.
-    pub fn open(bytes: &'a [u8], identity: &[(&str, &str)]) -> Result<Self, LoadError> {
+    /// Refuses a file whose metadata does not have one of the values for each key of `identity`.
+    pub fn open(bytes: &'a [u8], identity: &[(&str, &[&str])]) -> Result<Self, LoadError> {
         let container = |cause: safetensors::SafeTensorError| LoadError::Container {
             size: bytes.len(),
             start: bytes[..bytes.len().min(12)].escape_ascii().to_string(),
@@ -65,9 +65,10 @@ impl<'a> Tensors<'a> {
         let unread = file.names().into_iter().map(String::from).collect();
         let tensors = Self { file, header, unread };
         for &(key, expected) in identity {
-            if tensors.entry(key) != Some(expected) {
+            if !tensors.entry(key).is_some_and(|found| expected.contains(&found)) {
+ let expected: Vec<_> = expected.iter().map(|each| format!("{each:?}")).collect();
                 let found = tensors.entry(key).map_or("none".into(), |found| format!("{found:?}"));
-                return Err(LoadError::mismatch(key, format!("{expected:?}"), found));
+                return Err(LoadError::mismatch(key, expected.join(" or "), found));
             }
         }
         Ok(tensors)

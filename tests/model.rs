@@ -218,19 +218,23 @@ fn new_priors_leave_each_opened_move_with_its_own_node() {
 struct Doubler(Vec<u64>);
 
 impl Batcher for Doubler {
-    type Job = u64;
+    type Job = (u64, Mailbox<u64>);
 
-    fn submit(&mut self, jobs: &[u64]) {
+    fn is_wanted(job: &Self::Job) -> bool {
+        job.0 != 0
+    }
+
+    fn submit(&mut self, jobs: &[Self::Job]) {
         assert!(self.0.is_empty(), "a lane was given two batches");
-        self.0.extend(jobs.iter().map(|job| 2 * job));
+        self.0.extend(jobs.iter().map(|job| 2 * job.0));
     }
 
     fn is_running(&self) -> bool {
         true
     }
 
-    fn collect(&mut self, jobs: &mut [u64]) {
-        jobs.copy_from_slice(&std::mem::take(&mut self.0));
+    fn collect(&mut self, jobs: &mut Vec<Self::Job>) {
+        jobs.drain(..).zip(self.0.drain(..)).for_each(|(job, result)| job.1.push(result));
     }
 }
 
@@ -241,7 +245,7 @@ fn every_job_returns_to_its_sender_and_nobody_sleeps_for_ever() {
             let lanes = (0..lanes).map(|_| Doubler::default()).collect();
             let answers = race(&Arc::new(Queue::new([(lanes, batch)])), |queue, id| {
                 let mailbox = Mailbox::new(sync::SegQueue::new());
-                queue.send(0, id + 1, &mailbox);
+                queue.send(0, (id + 1, mailbox.clone()));
                 queue.receive(&mailbox, &[])
             });
             assert_eq!(answers, [2, 4]);
@@ -256,7 +260,7 @@ fn a_thread_that_polls_or_takes_another_channels_batch_strands_nobody() {
             let queue = Queue::new((0..channels).map(|_| (vec![Doubler::default()], 1)));
             let answers = race(&Arc::new((queue, channels)), |(queue, channels), id| {
                 let (mailbox, own) = (Mailbox::new(sync::SegQueue::new()), id as usize % channels);
-                queue.send(own, id + 1, &mailbox);
+                queue.send(own, (id + 1, mailbox.clone()));
                 if id == 0 {
                     queue.poll(&[own]);
                 }
@@ -265,6 +269,18 @@ fn a_thread_that_polls_or_takes_another_channels_batch_strands_nobody() {
             assert_eq!(answers, [2, 4]);
         });
     }
+}
+
+#[test]
+fn a_withdrawn_job_holds_up_no_other() {
+    check(2, || {
+        let answers = race(&Arc::new(Queue::new([(vec![Doubler::default()], 1)])), |queue, id| {
+            let mailbox = Mailbox::new(sync::SegQueue::new());
+            queue.send(0, (id, mailbox.clone()));
+            if id == 0 { 0 } else { queue.receive(&mailbox, &[]) }
+        });
+        assert_eq!(answers, [0, 2]);
+    });
 }
 
 #[test]

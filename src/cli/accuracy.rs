@@ -4,7 +4,7 @@ use std::{num::NonZero, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use hayago::{
+use crate::{
     accuracy::{Accuracy, Counts},
     go::{Game, Outcome, Size},
     rollout::Linear,
@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     let corpus = read_games(&arguments.files, options)?;
     let indices = corpus.spread(arguments.limit.map_or(usize::MAX, NonZero::get));
     let linear = |policy| -> Result<_> {
-        let patterns = options.patterns()?;
+        let patterns = options.patterns(None)?;
         let sums =
             options.pool()?.install(|| Accuracy::of_linear(&patterns, policy, &corpus, &indices));
         Ok((sums, Some(sums.top1()), None))
@@ -55,15 +55,15 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         Subject::Rollout => linear(Linear::Rollout)?,
         Subject::Tree => linear(Linear::Tree)?,
         Subject::Network | Subject::Count => {
-            let network = options.network()?;
+            let network = options.source(None)?;
             let (backend, bar) = (options.backend(&network)?, progress_bar(indices.len())?);
             let progress = |done: usize| bar.set_position(done as u64);
             let measure = || Accuracy::measure(backend.as_ref(), &corpus, &indices, progress);
-            let (sums, heads) = (options.pool()?.install(measure)?, network.heads());
+            let (sums, heads) = (options.pool()?.install(measure)?, network.summary());
             (
                 sums,
-                heads.policy.as_ref().map(|_| sums.top1()),
-                heads.value.as_ref().and(sums.value_mse()),
+                heads.has_policy.then(|| sums.top1()),
+                sums.value_mse().filter(|_| heads.has_value),
             )
         }
     };
@@ -97,7 +97,7 @@ fn count(arguments: &Arguments, options: &Options) -> Result<()> {
     }
     ensure!(!records.is_empty(), "the files hold no game that was counted");
     records.truncate(arguments.limit.map_or(usize::MAX, NonZero::get));
-    let patterns = options.patterns()?;
+    let patterns = options.patterns(None)?;
     let counts = options.pool()?.install(|| Counts::measure(&patterns, &records, options.seed()));
     let [winners, close] =
         [counts.winners, counts.within_a_point].map(|n| 100.0 * n as f64 / counts.games as f64);

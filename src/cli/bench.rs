@@ -4,7 +4,8 @@ use std::{hint::black_box, path::PathBuf, time::Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use hayago::{
+use crate::{
+    setup::{Source, Stable},
     cpu::{CpuBackend, Kernel},
     cuda::{Device, Products},
     features,
@@ -18,10 +19,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 
 use super::{
-    bench_search,
+    bench_search, bench_serve,
     options::{Options, RandomNetwork, batch_size, seconds},
     peak_memory_mib, play, print, read_games,
-    stable::Stable,
 };
 
 #[derive(Subcommand)]
@@ -55,15 +55,17 @@ pub enum Part {
         #[arg(long)]
         constant: bool,
     },
+    /// Positions a second through a server on loopback, and the time that a request takes
+    Serve(bench_serve::Arguments),
     /// Operations a second in bare wgmma products on an H100, and whether shifted ones are exact
     Wgmma(Time),
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 pub struct Time {
     /// How long to measure
     #[arg(long, default_value = "2", value_parser = seconds)]
-    seconds: f64,
+    pub seconds: f64,
 }
 
 /// Positions from the embedded network's games, whichever network is being timed.
@@ -77,10 +79,11 @@ pub fn sample_positions(count: usize, options: &Options) -> Result<Vec<Game>> {
 pub fn run(part: &Part, options: &Options) -> Result<()> {
     match part {
         Part::Net { network, batch, time } => {
-            net(&network.or_weights(options, false)?, *batch, time, options)
+            net(&network.or_source(options)?, *batch, time, options)
         }
         Part::Features { files, time } => planes(files, time, options),
         Part::Search(arguments) => bench_search::run(arguments, options),
+        Part::Serve(arguments) => bench_serve::run(arguments, options),
         Part::Rollout(time) => rollout(time, options),
         Part::Wgmma(time) => wgmma(time, options),
         Part::Match { arguments, constant } => {
@@ -96,17 +99,17 @@ pub fn run(part: &Part, options: &Options) -> Result<()> {
     }
 }
 
-fn net(network: &Network, batch: Option<usize>, time: &Time, options: &Options) -> Result<()> {
-    let backend = options.backend(network)?;
+fn net(source: &Source, batch: Option<usize>, time: &Time, options: &Options) -> Result<()> {
+    let (backend, network) = (options.backend(source)?, source.summary());
     let capabilities = backend.capabilities();
     let batch = batch.unwrap_or(capabilities.bulk_batch);
     let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
     let rate = Runner::with_batch(backend.as_ref(), batch)?.throughput(&positions, time.seconds)?;
-    let operations = rate * network.operations() as f64;
+    let operations = rate * network.operations as f64;
     let json = json!({
         "per_second": rate,
         "batch": batch,
-        "filters": network.filters(),
+        "filters": network.filters,
         "operations_per_second": operations,
         "backend": capabilities,
     });
@@ -144,7 +147,7 @@ fn planes(files: &[PathBuf], time: &Time, options: &Options) -> Result<()> {
 }
 
 fn rollout(time: &Time, options: &Options) -> Result<()> {
-    let (patterns, empty) = (options.patterns()?, Position::new(Size::FULL));
+    let (patterns, empty) = (options.patterns(None)?, Position::new(Size::FULL));
     let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed());
     let (started, mut games, mut moves) = (Instant::now(), 0, 0);
     while games == 0 || started.elapsed().as_secs_f64() < time.seconds {
@@ -163,7 +166,7 @@ fn rollout(time: &Time, options: &Options) -> Result<()> {
 }
 
 fn wgmma(time: &Time, options: &Options) -> Result<()> {
-    let precision = options.precision().unwrap_or(Precision::Int8);
+    let precision = options.precision.unwrap_or(Precision::Int8);
     ensure!(precision != Precision::Fp32, "wgmma is timed in int8 or fp16");
     let products = Products::measure(&Device::first()?, precision, time.seconds)?;
     let mut json = json!(products);

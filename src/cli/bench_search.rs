@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, value_parser};
-use hayago::{
+use crate::{
+    setup::Stable,
     constant::ConstantBackend,
     engine::{Player, Strategy},
     eval::Evaluator,
@@ -17,7 +18,6 @@ use super::{
     bench::sample_positions,
     options::{Options, batch_size},
     peak_memory_mib, print,
-    stable::Stable,
 };
 
 #[derive(Args)]
@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
                 None => ConstantBackend::new(arguments.batch, threads),
             };
             let evaluator = Evaluator::new(&backend, cache_bytes, seed)?;
-            (Method::default().with_lambda(0.0), Models::new(options.patterns()?), evaluator)
+            (Method::default().with_lambda(0.0), Models::new(options.patterns(None)?), evaluator)
         }
     };
     let mut search = Search::new(method, models, options.tree_bytes(), seed)?;

@@ -4,7 +4,7 @@ use std::{fmt::Write, num::NonZero, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use hayago::{
+use crate::{
     go::{Game, Point, Size},
     net::{Input, Runner},
     rollout::Survey,
@@ -44,11 +44,11 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     if size != Size::FULL {
         log(format_args!("the network knows only 19x19; this {size} board fills its top left"));
     }
-    let (network, input) = (options.network()?, Input::of(&game));
+    let (network, input) = (options.source(None)?, Input::of(&game));
     let output = Runner::with_batch(options.backend(&network)?.as_ref(), 1)?.evaluate(&[input])?[0];
     ensure!(output.is_finite(), "the network's output is not finite");
-    let policy = network.heads().policy.as_ref().map(|_| &output.policy[..]);
-    let value = network.heads().value.as_ref().map(|_| output.value);
+    let policy = network.summary().has_policy.then_some(&output.policy[..]);
+    let value = network.summary().has_value.then_some(output.value);
 
     let mut json = json!({ "to_move": mover.letter(), "policy": policy, "value": value });
     let mut text = format!("{mover:?} to move, komi {}", game.white_bonus());
@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     }
     if arguments.ownership {
         let (patterns, mut random) =
-            (options.patterns()?, Xoshiro256PlusPlus::seed_from_u64(options.seed()));
+            (options.patterns(None)?, Xoshiro256PlusPlus::seed_from_u64(options.seed()));
         let mut survey = Survey::new(&patterns, game.position());
         survey.extend_to(ROLLOUTS, &mut random);
         let (statuses, lead) = (survey.statuses(), survey.expected_lead(&game));

@@ -7,7 +7,8 @@ use std::{
 
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
-use hayago::{
+use crate::{
+    setup::Stable,
     engine::{Player, Strategy},
     go::Size,
     gtp::{self, Equipment, Session},
@@ -17,7 +18,6 @@ use hayago::{
 use super::{
     log,
     options::{Options, Rules},
-    stable::Stable,
 };
 
 #[derive(Args)]

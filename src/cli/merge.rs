@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use hayago::matches::{Folder, Manifest, Schedule};
+use crate::matches::{Folder, Manifest, Schedule};
 
 use super::{
     Options, print,

@@ -3,6 +3,7 @@
 mod accuracy;
 mod bench;
 mod bench_search;
+mod bench_serve;
 mod eval;
 mod gtp;
 mod merge;
@@ -11,30 +12,31 @@ mod patterns;
 mod plan;
 mod play;
 mod profile;
-mod stable;
+mod serve;
 mod standings;
 mod verify;
 
 use std::{
+    ffi::OsString,
     fmt::Display,
     io::{self, Write},
     path::PathBuf,
 };
 
 use anyhow::{Result, ensure};
-use clap::{Parser, Subcommand};
-use hayago::corpus::Corpus;
+use clap::{CommandFactory, Parser, Subcommand};
+use crate::corpus::Corpus;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use options::Options;
+use options::{Common, Options};
 
 /// AlphaGo in Rust, on hand-written CUDA and CPU kernels.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "hayago", version)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten, next_help_heading = "Common options")]
-    options: Options,
+    common: Common,
 }
 
 #[derive(Subcommand)]
@@ -47,6 +49,8 @@ enum Command {
     Gtp(gtp::Arguments),
     /// Show the network's policy and value for a position
     Eval(eval::Arguments),
+    /// Share the network with other processes, by the Open Inference Protocol
+    Serve(serve::Arguments),
     /// Score the network against recorded games
     Accuracy(accuracy::Arguments),
     /// Harvest patterns from games, and train the rollout and tree policies
@@ -58,11 +62,31 @@ enum Command {
     Verify(verify::Arguments),
     /// Show where a batch's time goes, and sweep the batch size
     Profile(profile::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-pub fn run() -> Result<()> {
-    let Arguments { command, options } = Arguments::parse();
+/// Runs a whole command line, the program's name included, and returns its exit status.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let Arguments { command, common } = Arguments::parse_from(words);
+    match run(command, common.into()) {
+        // A reader that has gone, as with `| head`, wants no more.
+        Err(error) if !is_broken_pipe(&error) => {
+            log(format_args!("error: {error:#}"));
+            1
+        }
+        _ => 0,
+    }
+}
+
+fn run(command: Command, options: Options) -> Result<()> {
     match command {
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "hayago", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        Command::Serve(arguments) => serve::run(&arguments, &options),
         Command::Match(arguments) => play::run(&arguments, &options),
         Command::Merge(arguments) => merge::run(&arguments, &options),
         Command::Gtp(arguments) => gtp::run(&arguments, &options),
@@ -75,12 +99,12 @@ pub fn run() -> Result<()> {
     }
 }
 
-pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// The prefix keeps a GUI that merges both streams from taking a log line for a reply.
-pub fn log(message: impl Display) {
+fn log(message: impl Display) {
     // With standard error closed there is nowhere left to complain.
     let _ = writeln!(io::stderr(), "hayago: {message}");
 }

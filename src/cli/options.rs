@@ -1,33 +1,19 @@
-//! The options that commands share, and the only place that picks a back end.
+//! The options that commands share.
 
-use std::{
-    num::NonZero,
-    path::{Path, PathBuf},
-    thread,
-};
+use std::{ops::Deref, path::PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
-use hayago::{
-    cpu::{CpuBackend, Kernel},
-    cuda::{Choice, CudaBackend, Device, Unavailable},
-    go::{Game, KoRule, Komi, Scoring, Size},
-    net::{Backend, LoadError, MAX_BATCH, Network, Precision},
-    rollout::Patterns,
-};
 
 use super::log;
+use crate::{
+    go::{Game, KoRule, Komi, Scoring, Size},
+    net::{MAX_BATCH, Network, Precision},
+    setup::{Config, Source, Target},
+};
 
 /// The evaluation cache's share of `--memory`. The trees have the rest.
 const CACHE_SHARE: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum BackendChoice {
-    /// A GPU if one is usable, else the CPU
-    Auto,
-    Cuda,
-    Cpu,
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 enum PrecisionChoice {
@@ -41,22 +27,23 @@ enum PrecisionChoice {
 }
 
 #[derive(Args)]
-pub struct Options {
+pub struct Common {
     /// A weights file [default: the embedded network]
     #[arg(long, global = true, value_name = "FILE")]
     weights: Option<PathBuf>,
     /// A patterns file for the rollout and tree policies [default: the embedded one]
     #[arg(long, global = true, value_name = "FILE")]
     patterns: Option<PathBuf>,
-    /// Where the network runs
-    #[arg(long, global = true, value_enum, default_value = "auto")]
-    pub backend: BackendChoice,
+    /// Where the network runs: auto (a GPU if one is usable, else the CPU), cuda, cpu, or the
+    /// http:// URL of a `hayago serve`
+    #[arg(long, global = true, value_name = "WHERE", default_value = "auto")]
+    backend: Target,
     /// The tower's arithmetic
     #[arg(long, global = true, value_enum, default_value = "auto")]
     precision: PrecisionChoice,
     /// Force a kernel, of those that `verify` lists; or on a GPU, `portable` or `mixed`
     #[arg(long, global = true, value_name = "NAME")]
-    pub kernel: Option<String>,
+    kernel: Option<String>,
     /// Threads to use [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -66,10 +53,41 @@ pub struct Options {
     memory: u32,
     /// Seeds all chance [default: 0, but fresh each time for gtp]
     #[arg(long, global = true, value_name = "N")]
-    pub seed: Option<u64>,
+    seed: Option<u64>,
     /// Print the result as JSON
     #[arg(long, global = true)]
+    json: bool,
+}
+
+/// The common options, as the commands use them.
+pub struct Options {
+    config: Config,
+    memory: u32,
+    pub seed: Option<u64>,
     pub json: bool,
+}
+
+impl From<Common> for Options {
+    fn from(common: Common) -> Self {
+        let Common { weights, patterns, backend, kernel, memory, seed, json, .. } = common;
+        let precision = match common.precision {
+            PrecisionChoice::Auto => None,
+            PrecisionChoice::Int8 => Some(Precision::Int8),
+            PrecisionChoice::Fp16 => Some(Precision::Fp16),
+            PrecisionChoice::Fp32 => Some(Precision::Fp32),
+        };
+        let (threads, log) = (common.threads.map_or(0, usize::from), Some((|text| log(text)) as fn(&str)));
+        let config = Config { weights, patterns, backend, precision, kernel, threads, log };
+        Self { config, memory, seed, json }
+    }
+}
+
+impl Deref for Options {
+    type Target = Config;
+
+    fn deref(&self) -> &Config {
+        &self.config
+    }
 }
 
 #[derive(Args)]
@@ -108,7 +126,15 @@ impl RandomNetwork {
     pub fn or_weights(&self, options: &Options, value_head: bool) -> Result<Network> {
         match self.filters {
             Some(filters) => Ok(Network::random(filters, self.layers, value_head, options.seed())?),
-            None => options.network(),
+            None => options.network(None),
+        }
+    }
+
+    /// The same, but the usual one may be a server's.
+    pub fn or_source(&self, options: &Options) -> Result<Source> {
+        match self.filters {
+            Some(_) => self.or_weights(options, false).map(Source::from),
+            None => options.source(None),
         }
     }
 }
@@ -122,23 +148,7 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("not from 0 to 3600")
 }
 
-fn load<T>(
-    path: Option<&Path>,
-    read: fn(&Path) -> Result<T, LoadError>,
-    embedded: fn() -> Result<T, LoadError>,
-) -> Result<T> {
-    match path {
-        Some(path) => read(path).with_context(|| format!("cannot load {}", path.display())),
-        None => Ok(embedded()?),
-    }
-}
-
 impl Options {
-    pub fn threads(&self) -> usize {
-        self.threads
-            .map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from)
-    }
-
     /// For data-parallel work, so that it keeps to `--threads`.
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
         Ok(rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build()?)
@@ -148,117 +158,11 @@ impl Options {
         self.seed.unwrap_or(0)
     }
 
-    pub fn precision(&self) -> Option<Precision> {
-        match self.precision {
-            PrecisionChoice::Auto => None,
-            PrecisionChoice::Int8 => Some(Precision::Int8),
-            PrecisionChoice::Fp16 => Some(Precision::Fp16),
-            PrecisionChoice::Fp32 => Some(Precision::Fp32),
-        }
-    }
-
     pub fn cache_bytes(&self) -> usize {
         ((self.memory as usize) << 20) / CACHE_SHARE
     }
 
     pub fn tree_bytes(&self) -> usize {
         self.cache_bytes() * (CACHE_SHARE - 1)
-    }
-
-    pub fn network(&self) -> Result<Network> {
-        self.network_at(None)
-    }
-
-    /// The network in this file, or else the usual one.
-    pub fn network_at(&self, path: Option<&Path>) -> Result<Network> {
-        load(path.or(self.weights.as_deref()), Network::load, Network::embedded)
-    }
-
-    pub fn patterns(&self) -> Result<Patterns> {
-        self.patterns_at(None)
-    }
-
-    /// The patterns in this file, or else the usual ones.
-    pub fn patterns_at(&self, path: Option<&Path>) -> Result<Patterns> {
-        load(path.or(self.patterns.as_deref()), Patterns::load, Patterns::embedded)
-    }
-
-    /// The back end that the options allow. A precision or a kernel that only one has chooses it.
-    fn implied_backend(&self) -> BackendChoice {
-        let on_gpu = self.kernel.as_ref().map(|name| name.parse::<Choice>().is_ok());
-        match (self.backend, self.precision(), on_gpu) {
-            (BackendChoice::Auto, Some(Precision::Fp16), _)
-            | (BackendChoice::Auto, _, Some(true)) => BackendChoice::Cuda,
-            (BackendChoice::Auto, Some(Precision::Fp32), _)
-            | (BackendChoice::Auto, _, Some(false)) => BackendChoice::Cpu,
-            (chosen, ..) => chosen,
-        }
-    }
-
-    /// The GPU, if the options allow one and it is usable. Where they demand one, its absence is
-    /// an error; otherwise an unusable one is reported.
-    pub fn device(&self) -> Result<Option<Device>> {
-        Ok(self.devices(1)?.pop())
-    }
-
-    fn devices(&self, most: usize) -> Result<Vec<Device>> {
-        let choice = self.implied_backend();
-        if choice == BackendChoice::Cpu {
-            return Ok(Vec::new());
-        }
-        match Device::up_to(most) {
-            Ok(devices) => Ok(devices),
-            Err(cause) if choice == BackendChoice::Cuda => {
-                Err(anyhow!("CUDA is needed, but {cause}"))
-            }
-            Err(Unavailable::NoGpu) => Ok(Vec::new()),
-            Err(cause) => {
-                log(format_args!("not using the GPU: {cause}"));
-                Ok(Vec::new())
-            }
-        }
-    }
-
-    /// Opens one back end, and names it.
-    pub fn backend(&self, network: &Network) -> Result<Box<dyn Backend>> {
-        Ok(self.open(network, 1)?.remove(0))
-    }
-
-    /// The same on every GPU that is usable.
-    pub fn backends(&self, network: &Network) -> Result<Vec<Box<dyn Backend>>> {
-        self.open(network, usize::MAX)
-    }
-
-    fn open(&self, network: &Network, most: usize) -> Result<Vec<Box<dyn Backend>>> {
-        let mut backends = Vec::new();
-        for device in self.devices(most)? {
-            backends.extend(self.cuda_backend(&device, network)?);
-        }
-        if backends.is_empty() {
-            let kernel = Kernel::choose(network, self.precision(), self.kernel.as_deref())?;
-            backends.push(Box::new(CpuBackend::new(network, kernel, self.threads())?));
-        }
-        let (filters, layers) = (network.filters(), network.tower().len());
-        for backend in &backends {
-            log(format_args!("{}; {filters} filters, {layers} layers", backend.capabilities()));
-        }
-        Ok(backends)
-    }
-
-    fn cuda_backend(&self, device: &Device, network: &Network) -> Result<Option<Box<dyn Backend>>> {
-        let choice = self.kernel.as_deref().map(str::parse).transpose()?.unwrap_or_default();
-        match CudaBackend::new(device, network, self.precision(), choice) {
-            Ok(backend) => {
-                if let Some(cause) = backend.hopper_failure() {
-                    log(format_args!("not using the Hopper kernel: {cause}"));
-                }
-                Ok(Some(Box::new(backend)))
-            }
-            Err(cause) if self.implied_backend() == BackendChoice::Cuda => Err(cause.into()),
-            Err(cause) => {
-                log(format_args!("not using the GPU: {cause}"));
-                Ok(None)
-            }
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
-use hayago::{rollout::Recipe, storage};
+use crate::{rollout::Recipe, storage};
 use serde_json::json;
 
 use super::{Options, print, progress_bar, read_games};

@@ -7,9 +7,10 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, value_parser};
-use hayago::{
+use crate::{
+    setup::Stable,
     engine::{Files, Player, Settings, Strategy},
-    go::{self, Game, Komi, MAX_MOVES, Scoring, Size},
+    go::{Game, MAX_MOVES, Scoring, Size},
     matches::{Checksums, Match, Openings, Schedule},
     search::{Method, Models, Puct},
     sgf,
@@ -17,7 +18,6 @@ use hayago::{
 
 use super::{
     options::{Options, Rules},
-    stable::Stable,
 };
 
 const DEFAULT_PLAYERS: [&str; 2] = ["visits=64", "policy"];
@@ -131,12 +131,7 @@ impl Terms {
 
         let size = Size::new(self.size)?;
         let mut start = self.rules.game(size);
-        if let Some(stones) = self.handicap.filter(|&stones| stones > 0) {
-            start.set_komi(self.rules.komi.map_or(Komi::new(0.5), Ok)?);
-            if stones > 1 {
-                start.place_handicap(go::fixed_handicap(size, stones)?.into_iter().collect())?;
-            }
-        }
+        start.start_with(self.handicap.unwrap_or(0), self.rules.komi)?;
         if is_old {
             players = players.iter().map(without_rollouts).collect::<Result<_>>()?;
             if start.scoring() == Scoring::Chinese {

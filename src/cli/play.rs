@@ -11,7 +11,8 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use hayago::{
+use crate::{
+    setup::Stable,
     engine,
     eval::Hardware,
     go::Size,
@@ -25,7 +26,6 @@ use super::{
     options::Options,
     plan::Terms,
     print, progress_bar,
-    stable::Stable,
     standings::{self, Statistics},
 };
 

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use hayago::{net::Input, profile::Profile};
+use crate::{net::Input, profile::Profile};
 use serde_json::json;
 
 use super::{
@@ -38,7 +38,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
-    let backend = options.backend(&arguments.network.or_weights(options, false)?)?;
+    let backend = options.backend(&arguments.network.or_weights(options, false)?.into())?;
     let mut sweep = match backend.capabilities().backend {
         _ if !arguments.sweep.is_empty() => arguments.sweep.clone(),
         "cpu" => CPU_SWEEP.into(),

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use hayago::{
+use crate::{
     engine::Player,
     matches::{Results, Schedule},
     stats::{Estimate, Sprt},

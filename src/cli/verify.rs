@@ -4,17 +4,18 @@ use std::{fmt::Write, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use hayago::{
+use crate::{
     cpu::{CpuBackend, Kernel},
     cuda::{self, Choice, CudaBackend},
     net::{Backend, BackendError, Input, Network, Precision},
     sampling,
+    setup::Target,
     verify::{Findings, Standard},
 };
 use serde_json::json;
 
 use super::{
-    options::{BackendChoice, Options, RandomNetwork},
+    options::{Options, RandomNetwork},
     print, read_games,
 };
 
@@ -65,14 +66,14 @@ fn check_all(options: &Options, network: &Network, standard: &Standard) -> Resul
     let mut check =
         |backend, kernel, precision, open: &dyn Fn() -> Result<Box<dyn Backend>, BackendError>| {
             let possible = precision != Precision::Int8 || network.is_calibrated();
-            if options.precision().map_or(possible, |wanted| wanted == precision)
+            if options.precision.map_or(possible, |wanted| wanted == precision)
                 && options.kernel.as_deref().is_none_or(|wanted| wanted == kernel)
             {
                 let findings = open().and_then(|opened| standard.check(opened.as_ref()));
                 rows.push(Row { backend, kernel, precision, findings });
             }
         };
-    if let Some(device) = options.device()? {
+    if let Some(device) = options.devices(1)?.pop() {
         for precision in [Precision::Int8, Precision::Fp16] {
             let runs =
                 |&kernel: &cuda::Kernel| CudaBackend::runs(&device, network, precision, kernel);
@@ -89,7 +90,7 @@ fn check_all(options: &Options, network: &Network, standard: &Standard) -> Resul
             }
         }
     }
-    if options.backend != BackendChoice::Cuda {
+    if options.backend != Target::Cuda {
         for kernel in Kernel::available() {
             let open = || Ok(Box::new(CpuBackend::new(network, kernel, options.threads())?) as _);
             check("cpu", kernel.name(), kernel.precision(), &open);

@@ -105,6 +105,8 @@ pub struct Engine {
     random: Xoshiro256PlusPlus,
     focus: Option<Focus>,
     may_resign: bool,
+    /// Whether the latest decision needed no search.
+    was_forced: bool,
 }
 
 impl Engine {
@@ -118,7 +120,7 @@ impl Engine {
         let (patterns, mut random) =
             (models.patterns.clone(), Xoshiro256PlusPlus::seed_from_u64(seed));
         let search = Search::new(settings.method, models, tree_bytes, random.next_u64())?;
-        Ok(Self { settings, search, patterns, random, focus: None, may_resign: false })
+        Ok(Self { settings, search, patterns, random, focus: None, may_resign: false, was_forced: false })
     }
 
     /// Its settings.
@@ -133,7 +135,9 @@ impl Engine {
 
     /// Starts on the mover's move. Returns it, if it needs no search.
     pub fn begin(&mut self, game: &Game, turn: Turn) -> Option<Decision> {
-        self.focus = match Ending::of(game, &self.patterns, turn.cleanup, &mut self.random) {
+        let ending = Ending::of(game, &self.patterns, turn.cleanup, &mut self.random);
+        self.was_forced = ending == Ending::Pass;
+        self.focus = match ending {
             Ending::Pass => return Some(Decision::Play(Move::Pass)),
             Ending::Near(focus) => Some(focus),
             Ending::Far => None,
@@ -143,6 +147,11 @@ impl Engine {
         self.may_resign = game.moves().len() >= points / 3 + points * stones.min(9) / 27;
         self.search.start(game, self.focus, self.settings.visits(turn.budget.is_some()));
         None
+    }
+
+    /// What the search for the latest decision found; nothing, if it needed none.
+    pub fn report(&self) -> Report {
+        if self.was_forced { Report::default() } else { self.search.report() }
     }
 
     /// The decision, once the search is over.
@@ -190,6 +199,18 @@ impl Engine {
         evaluator: &Evaluator,
         threads: usize,
     ) -> Result<Decision, BackendError> {
+        self.think_while(game, turn, evaluator, threads, |_| true)
+    }
+
+    /// The same, but it stops early once `keep_going` is false.
+    pub fn think_while(
+        &mut self,
+        game: &Game,
+        turn: Turn,
+        evaluator: &Evaluator,
+        threads: usize,
+        keep_going: impl Fn(&Search) -> bool + Sync,
+    ) -> Result<Decision, BackendError> {
         let started = Instant::now();
         if let Some(decision) = self.begin(game, turn) {
             return Ok(decision);
@@ -197,7 +218,7 @@ impl Engine {
         let timer = turn.budget.map(|budget| Timer::new(budget, started, &self.search));
         let in_time =
             |search: &Search| timer.as_ref().is_none_or(|timer| timer.keeps_searching(search));
-        self.search.run(evaluator, threads, in_time)?;
+        self.search.run(evaluator, threads, |search| in_time(search) && keep_going(search))?;
         Ok(self.conclude())
     }
 

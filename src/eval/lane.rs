@@ -1,50 +1,64 @@
 //! A back end's lane as the queue drives it.
 
-use super::queue::Batcher;
-use crate::net::{BackendError, Input, Lane, Output};
+use std::marker::PhantomData;
 
-/// One position on its way to a back end and back.
-pub(super) struct Job {
-    pub input: Input,
-    pub output: Output,
-    pub failure: Option<BackendError>,
-    /// The cache key, which also chose the symmetry.
-    pub key: u64,
-    /// Where the client keeps what the position was asked for.
-    pub ticket: usize,
+use super::queue::Batcher;
+use crate::net::{Backend, BackendError, Input, Lane, Output};
+
+/// One position on its way to a back end, which knows where its answer goes.
+pub(super) trait Order {
+    fn input(&self) -> &Input;
+
+    /// One that is not is dropped, and never fulfilled.
+    fn is_wanted(&self) -> bool {
+        true
+    }
+
+    /// The first order of each batch hears how that went.
+    fn note_batch(&self, _size: Result<usize, &BackendError>) {}
+
+    fn fulfil(self, output: Result<&Output, &BackendError>);
 }
 
-pub(super) struct QueuedLane {
+pub(super) struct QueuedLane<O> {
     lane: Box<dyn Lane>,
     submitted: Result<(), BackendError>,
+    orders: PhantomData<O>,
 }
 
-impl QueuedLane {
-    pub fn new(lane: Box<dyn Lane>) -> Self {
-        Self { lane, submitted: Ok(()) }
+/// `depth` lanes of each back end, in turns, so that a few batches already use every GPU.
+pub(super) fn lanes_in_turns<'a, O>(
+    backends: impl Iterator<Item = &'a dyn Backend> + Clone,
+    depth: usize,
+    batch: usize,
+) -> Result<Vec<QueuedLane<O>>, BackendError> {
+    let queued = |lane| QueuedLane { lane, submitted: Ok(()), orders: PhantomData };
+    (0..depth).flat_map(|_| backends.clone()).map(|at| at.lane(batch).map(queued)).collect()
+}
+
+impl<O: Order> Batcher for QueuedLane<O> {
+    type Job = O;
+
+    fn is_wanted(order: &O) -> bool {
+        order.is_wanted()
     }
-}
 
-impl Batcher for QueuedLane {
-    type Job = Box<Job>;
-
-    fn submit(&mut self, jobs: &[Box<Job>]) {
+    fn submit(&mut self, orders: &[O]) {
         let fill = |slots: &mut [Input]| {
-            slots.iter_mut().zip(jobs).for_each(|(slot, job)| *slot = job.input)
+            slots.iter_mut().zip(orders).for_each(|(slot, order)| *slot = *order.input())
         };
-        self.submitted = self.lane.inputs().map(fill).and_then(|()| self.lane.submit(jobs.len()));
+        self.submitted = self.lane.inputs().map(fill).and_then(|()| self.lane.submit(orders.len()));
     }
 
     fn is_running(&self) -> bool {
         self.submitted.is_ok() && self.lane.is_running()
     }
 
-    fn collect(&mut self, jobs: &mut [Box<Job>]) {
-        match self.submitted.clone().and_then(|()| self.lane.collect()) {
-            Ok(outputs) => {
-                jobs.iter_mut().zip(outputs).for_each(|(job, output)| job.output = *output)
-            }
-            Err(error) => jobs.iter_mut().for_each(|job| job.failure = Some(error.clone())),
+    fn collect(&mut self, orders: &mut Vec<O>) {
+        let outputs = self.submitted.clone().and_then(|()| self.lane.collect());
+        orders[0].note_batch(outputs.as_ref().map(|outputs| outputs.len()));
+        for (index, order) in orders.drain(..).enumerate() {
+            order.fulfil(outputs.as_ref().map(|outputs| &outputs[index]));
         }
     }
 }

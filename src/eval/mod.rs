@@ -7,9 +7,10 @@ mod cache;
 mod lane;
 mod prior;
 mod queue;
+mod service;
 
 use std::{
-    hash::{DefaultHasher, Hash, Hasher},
+    hash::BuildHasher,
     ops::Range,
     sync::atomic::{AtomicU64, AtomicUsize, Ordering},
 };
@@ -21,10 +22,12 @@ use crate::{
     features::{self, Symmetry},
     go::{POINTS, PointSet, Position},
     net::{Backend, BackendError, Input, Output},
+    simd::with_widest,
 };
 use cache::Cache;
-use lane::{Job, QueuedLane};
+use lane::{Order, QueuedLane, lanes_in_turns};
 use queue::{Mailbox, Queue};
+pub use service::{Health, Pending, Service};
 
 /// A position to evaluate.
 #[derive(Clone, Copy)]
@@ -58,7 +61,37 @@ impl Evaluation {
     /// A position that made no number counts as even, so that it cannot poison a tree.
     fn new(output: &Output, symmetry: Symmetry) -> Self {
         let value = if output.value.is_nan() { 0.0 } else { output.value.clamp(-1.0, 1.0) };
-        Self { value, priors: symmetry.inverse().apply(&output.policy.map(Prior::new)), padding: 0 }
+        let priors = with_widest(
+            #[inline(always)]
+            || std::array::from_fn(|point| Prior::new(output.policy[point])),
+        );
+        Self { value, priors: symmetry.inverse().apply(&priors), padding: 0 }
+    }
+}
+
+/// One position on its way to a back end and back.
+struct Job {
+    input: Input,
+    answer: Result<Evaluation, BackendError>,
+    /// The cache key, which also chose the symmetry.
+    key: u64,
+    /// Where the client keeps what the position was asked for.
+    ticket: usize,
+}
+
+/// A job, and where it returns to.
+struct Errand(Box<Job>, Mailbox<Box<Job>>);
+
+impl Order for Errand {
+    fn input(&self) -> &Input {
+        &self.0.input
+    }
+
+    fn fulfil(self, output: Result<&Output, &BackendError>) {
+        let Self(mut job, mailbox) = self;
+        let symmetry = Symmetry::from_bits(job.key);
+        job.answer = output.map(|output| Evaluation::new(output, symmetry)).map_err(Clone::clone);
+        mailbox.push(job);
     }
 }
 
@@ -81,7 +114,7 @@ impl Hardware {
 
 /// Back ends behind one batching queue and one cache.
 pub struct Evaluator {
-    queue: Queue<QueuedLane>,
+    queue: Queue<QueuedLane<Errand>>,
     /// For each network, its channels of the queue.
     networks: Vec<Range<usize>>,
     cache: Cache<EVALUATION_WORDS>,
@@ -116,10 +149,7 @@ impl Evaluator {
             let count = if shared { 1 } else { wanted.min(threads) };
             let depth = if shared { wanted } else { count.min(HELPED_LANES) };
             for _ in 0..count {
-                // In turns, so that a few batches already use every GPU.
-                let turns = backends.iter().cycle().take(depth * backends.len());
-                let lanes = turns.map(|backend| backend.lane(batch).map(QueuedLane::new));
-                channels.push((lanes.collect::<Result<Vec<_>, _>>()?, batch));
+                channels.push((lanes_in_turns(backends.iter().copied(), depth, batch)?, batch));
             }
             // Beside a GPU, one more batch is being gathered.
             appetite += batch * if shared { depth * backends.len() + 1 } else { count };
@@ -189,10 +219,8 @@ impl Evaluator {
     }
 
     fn key(&self, query: Query) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (self.seed, query.network, query.position, query.legal, query.white_bonus.to_bits())
-            .hash(&mut hasher);
-        hasher.finish()
+        let seen = (query.network, query.position, query.legal, query.white_bonus.to_bits());
+        foldhash::quality::FixedState::with_seed(self.seed).hash_one(seen)
     }
 }
 
@@ -232,19 +260,13 @@ impl<Tag> Client<'_, Tag> {
         });
         self.tags[ticket] = Some(tag);
         let mut job = self.spare_jobs.pop().unwrap_or_else(|| {
-            Box::new(Job {
-                input: Input::zeroed(),
-                output: Output::zeroed(),
-                failure: None,
-                key,
-                ticket,
-            })
+            Box::new(Job { input: Input::zeroed(), answer: Ok(Evaluation::zeroed()), key, ticket })
         });
         (job.key, job.ticket) = (key, ticket);
         job.input.planes =
             Symmetry::from_bits(key).apply(&features::encode(query.position, query.legal));
         job.input.komi = query.position.to_move().komi(query.white_bonus);
-        self.evaluator.queue.send(self.channels[query.network], job, &self.mailbox);
+        self.evaluator.queue.send(self.channels[query.network], Errand(job, self.mailbox.clone()));
     }
 
     /// Moves the batches along without waiting, and says whether [`Client::receive`] would return
@@ -270,13 +292,12 @@ impl<Tag> Client<'_, Tag> {
             // Taking the networks in turns keeps any from being left with its batch uncollected.
             self.rota.rotate_left(1);
         }
-        let mut job = self.evaluator.queue.receive(&self.mailbox, &self.rota);
-        let answer = job.failure.take().map_or(Ok(()), Err).map(|()| {
-            let evaluation = Evaluation::new(&job.output, Symmetry::from_bits(job.key));
+        let job = self.evaluator.queue.receive(&self.mailbox, &self.rota);
+        if let Ok(evaluation) = job.answer {
             self.evaluator.cache.put(job.key, &bytemuck::cast(evaluation));
             self.computed += 1;
-            evaluation
-        });
+        }
+        let answer = job.answer.clone();
         let tag = self.tags[job.ticket].take()?;
         self.free_tickets.push(job.ticket);
         self.spare_jobs.push(job);

@@ -4,15 +4,18 @@
 //! lock-free queues, and belong to the thread that popped them:
 //!
 //! ```text
-//! job:   client -> pending -> a lane's batch -> the client's mailbox
+//! job:   client -> pending -> a lane's batch -> the client
 //! lane:  idle -> (launch) -> busy -> (finish) -> idle
 //! ```
 
 use crate::sync::{Arc, Ordering, SegQueue, fence, thread};
 
-/// Runs one batch at a time. A failure is reported inside the jobs, so none is ever lost.
+/// Runs one batch at a time. A failure is delivered like a result, so no job is ever lost.
 pub trait Batcher {
     type Job;
+
+    /// A job that is not is dropped when its turn comes.
+    fn is_wanted(job: &Self::Job) -> bool;
 
     /// Starts on `jobs`, and does not wait.
     fn submit(&mut self, jobs: &[Self::Job]);
@@ -20,21 +23,20 @@ pub trait Batcher {
     /// Whether collecting would keep this thread idle.
     fn is_running(&self) -> bool;
 
-    /// Waits, and writes the results into the same jobs.
-    fn collect(&mut self, jobs: &mut [Self::Job]);
+    /// Waits, then takes each of the same jobs out and delivers its result.
+    fn collect(&mut self, jobs: &mut Vec<Self::Job>);
 }
 
-/// Where one client's finished jobs arrive.
-pub type Mailbox<Job> = Arc<SegQueue<Job>>;
+/// Where one client's results arrive.
+pub type Mailbox<T> = Arc<SegQueue<T>>;
 
 struct Batch<B: Batcher> {
     lane: B,
     jobs: Vec<B::Job>,
-    senders: Vec<Mailbox<B::Job>>,
 }
 
 struct Channel<B: Batcher> {
-    pending: SegQueue<(B::Job, Mailbox<B::Job>)>,
+    pending: SegQueue<B::Job>,
     idle: SegQueue<Box<Batch<B>>>,
     busy: SegQueue<Box<Batch<B>>>,
     batch_size: usize,
@@ -51,7 +53,7 @@ impl<B: Batcher> Queue<B> {
         let channel = |(lanes, batch_size): (Vec<B>, usize)| {
             let idle = SegQueue::new();
             for lane in lanes {
-                idle.push(Box::new(Batch { lane, jobs: Vec::new(), senders: Vec::new() }));
+                idle.push(Box::new(Batch { lane, jobs: Vec::new() }));
             }
             Channel { pending: SegQueue::new(), idle, busy: SegQueue::new(), batch_size }
         };
@@ -59,14 +61,14 @@ impl<B: Batcher> Queue<B> {
     }
 
     /// Queues a job, and starts a batch if that fills one.
-    pub fn send(&self, channel: usize, job: B::Job, mailbox: &Mailbox<B::Job>) {
+    pub fn send(&self, channel: usize, job: B::Job) {
         let channel = &self.channels[channel];
-        channel.pending.push((job, mailbox.clone()));
+        channel.pending.push(job);
         self.launch(channel, channel.batch_size);
     }
 
-    /// The next finished job. The mailbox must be owed one, most likely by a channel in `own`.
-    pub fn receive(&self, mailbox: &Mailbox<B::Job>, own: &[usize]) -> B::Job {
+    /// The next result. The mailbox must be owed one, most likely by a channel in `own`.
+    pub fn receive<T>(&self, mailbox: &Mailbox<T>, own: &[usize]) -> T {
         loop {
             if let Some(job) = mailbox.pop() {
                 return job;
@@ -127,10 +129,8 @@ impl<B: Batcher> Queue<B> {
             return false;
         }
         let Some(mut batch) = channel.idle.pop() else { return false };
-        for (job, sender) in std::iter::from_fn(|| channel.pending.pop()).take(channel.batch_size) {
-            batch.jobs.push(job);
-            batch.senders.push(sender);
-        }
+        let wanted = std::iter::from_fn(|| channel.pending.pop()).filter(B::is_wanted);
+        batch.jobs.extend(wanted.take(channel.batch_size));
         let launched = !batch.jobs.is_empty();
         if launched {
             batch.lane.submit(&batch.jobs);
@@ -150,9 +150,6 @@ impl<B: Batcher> Queue<B> {
             return false;
         }
         batch.lane.collect(&mut batch.jobs);
-        for (job, sender) in batch.jobs.drain(..).zip(batch.senders.drain(..)) {
-            sender.push(job);
-        }
         channel.idle.push(batch);
         self.wake();
         // The hardware gets its next batch before this thread turns to its own results.

@@ -18,10 +18,15 @@ mod symmetry;
 pub use encode::encode;
 pub use symmetry::Symmetry;
 
-use crate::go::POINTS;
+use crate::go::{Color, POINTS};
 
 /// All planes of one position, row by row from the top left.
 pub type Planes = [u64; POINTS];
+
+/// Whose turn the planes are for.
+pub fn to_move(planes: &Planes) -> Color {
+    if planes[0] >> plane::BLACK_TO_MOVE & 1 == 1 { Color::Black } else { Color::White }
+}
 
 /// The first plane of each feature. Counts are one-hot over eight planes, the last open-ended.
 pub mod plane {

@@ -156,6 +156,17 @@ impl Game {
         Ok(())
     }
 
+    /// Begins an empty board with a fixed handicap, of which 1 is no stone. Without a `komi`, a
+    /// handicap makes it 0.5.
+    pub fn start_with(&mut self, handicap: usize, komi: Option<Komi>) -> Result<(), Error> {
+        if handicap > 1 {
+            let stones = super::fixed_handicap(self.position.size(), handicap)?;
+            self.place_handicap(stones.into_iter().collect())?;
+        }
+        self.komi = komi.unwrap_or(if handicap > 0 { Komi::new(0.5)? } else { self.komi });
+        Ok(())
+    }
+
     /// Whether a position with this [`Position::repetition_key`] is in the history.
     pub fn has_occurred(&self, key: u64) -> bool {
         self.occurred.contains(&key) || key == self.position.repetition_key(self.ko_rule)

@@ -43,7 +43,7 @@ pub fn ladders(position: &Position, legal: PointSet) -> Ladders {
         defences.insert(chains.find_liberties::<1>(prey)[0]);
         for defence in (defences & legal).iter() {
             reader.budget = MOVE_BUDGET;
-            if reader.defence_escapes(prey, mover, defence) {
+            if reader.defence_escapes(prey, mover, defence, false) {
                 found.escapes.insert(defence);
             }
         }
@@ -102,7 +102,7 @@ impl Reader {
         !self.chains.is_suicide(atari, !defender)
             && self.after(atari, !defender, |reader, ko| {
                 let escapes = |reader: &mut Self, defence| {
-                    Some(defence) != ko && reader.defence_escapes(prey, defender, defence)
+                    Some(defence) != ko && reader.defence_escapes(prey, defender, defence, quiet)
                 };
                 if !quiet {
                     // Counter-captures come first: they end most readings sooner than running.
@@ -143,8 +143,10 @@ impl Reader {
         }
     }
 
-    /// Whether `defence` saves the chain at `prey`, which is in atari.
-    fn defence_escapes(&mut self, prey: Point, defender: Color, defence: Point) -> bool {
+    /// Whether `defence` saves the chain at `prey`, which is in atari. It is `quiet` if it is known
+    /// to have nothing to capture.
+    fn defence_escapes(&mut self, prey: Point, defender: Color, defence: Point, quiet: bool) -> bool {
+        let stones = self.chains.size(prey);
         if self.chains.is_suicide(defence, defender) {
             return false;
         }
@@ -154,7 +156,11 @@ impl Reader {
                 // The liberties are nearly always beside the newest stone.
                 let joined = reader.chains.head(defence) == reader.chains.head(prey);
                 let tip = if joined { defence } else { prey };
-                let ([a, b], mut threat) = (reader.chains.find_liberties(tip), None);
+                let [a, b] = reader.chains.find_liberties(tip);
+                // A plain extension can have put only the chains beside it in atari. Looking along
+                // the whole ladder at each step would make reading quadratic.
+                let mut threat = (quiet && reader.chains.size(prey) == stones + 1)
+                    .then(|| reader.chains.has_chain_in_atari(defence, !defender));
                 ![(a, b), (b, a)].into_iter().any(|(atari, exit)| {
                     Some(atari) != ko
                         && reader.atari_captures(tip, defender, atari, exit, &mut threat)

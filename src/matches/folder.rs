@@ -46,7 +46,7 @@ impl Manifest {
         };
         let opening_moves = match &plan.openings {
             // A book's checksum covers its openings' lengths.
-            Openings::None | Openings::Book(_) => 0,
+            Openings::None | Openings::Book(_) | Openings::Branching(_) => 0,
             Openings::Drawn(moves, _) => *moves,
         };
         Self(json!({

@@ -48,6 +48,9 @@ pub enum Openings {
     None,
     /// So many moves, drawn from a policy.
     Drawn(usize, Models),
+    /// For value data, and different in each game: U is drawn from 1 to 450, U - 1 moves from a
+    /// policy, and one uniformly. If the policy passes first, the opening ends there.
+    Branching(Models),
     /// These games in turn, which follow the match's rules.
     Book(Vec<Game>),
 }
@@ -89,6 +92,8 @@ pub struct Finished {
     pub number: usize,
     /// With the players' names, the result, and the reason for a forfeit.
     pub record: Record,
+    /// The moves before the players took over.
+    pub opening_moves: usize,
     /// From the game's start to its first move.
     pub first_move: Duration,
 }

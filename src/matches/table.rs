@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{
@@ -22,6 +22,9 @@ use crate::{
     sgf::Record,
     uct::{self, GoState},
 };
+
+/// The latest move at which a branching opening ends, as in the paper.
+const LATEST_BRANCH: usize = 450;
 
 /// How a table gets at the hardware.
 pub(super) enum Access<'a, 'b> {
@@ -49,6 +52,8 @@ pub(super) struct Table<'a> {
     engines: [Option<Engine>; 2],
     /// Plays both sides until the opening is over.
     opener: Option<Box<Engine>>,
+    /// The length that the opening is to have, and then that it had.
+    opening_moves: usize,
     thinking: bool,
     in_flight: usize,
     random: Xoshiro256PlusPlus,
@@ -82,18 +87,19 @@ impl<'a> Table<'a> {
             Engine::new(settings, models.clone(), tree_bytes.min(needed), random.next_u64())
                 .map(Some)
         });
-        let (mut game, mut opener) = (&plan.start, None);
-        match &plan.openings {
-            Openings::None => {}
-            Openings::Book(games) => game = &games[fixture.round % games.len()],
-            Openings::Drawn(_, models) => {
-                let (settings, seed) = (
-                    Settings { samples: true, ..Settings::policy() },
-                    !seed ^ fixture.round as u64,
-                );
-                opener = Some(Box::new(Engine::new(settings, models.clone(), 0, seed)?));
+        let (game, drawing) = match &plan.openings {
+            Openings::None => (&plan.start, None),
+            Openings::Book(games) => (&games[fixture.round % games.len()], None),
+            Openings::Drawn(moves, models) => {
+                (&plan.start, Some((*moves, models, !seed ^ fixture.round as u64)))
             }
-        }
+            Openings::Branching(models) => {
+                let moves = random.random_range(1..=LATEST_BRANCH);
+                (&plan.start, Some((moves, models, random.next_u64())))
+            }
+        };
+        let settings = Settings { samples: true, ..Settings::policy() };
+        let opener = drawing.map(|(_, models, seed)| Engine::new(settings, models.clone(), 0, seed));
         Ok(Self {
             plan,
             stop,
@@ -104,7 +110,8 @@ impl<'a> Table<'a> {
                 clocks: players.map(|(player, _)| clock_of(player)),
             },
             engines: [black?, white?],
-            opener,
+            opener: opener.transpose()?.map(Box::new),
+            opening_moves: drawing.map_or(game.moves().len(), |(moves, ..)| moves),
             thinking: false,
             in_flight: 0,
             random,
@@ -167,17 +174,21 @@ impl<'a> Table<'a> {
         Ok(Some(Finished {
             number: self.number,
             record,
+            opening_moves: self.opening_moves,
             first_move: self.first_move.unwrap_or_default(),
         }))
     }
 
     /// Off the clocks. A pass ends the opening, and is not played.
-    fn play_opening(&mut self, choice: Move) {
+    fn play_opening(&mut self, mut choice: Move) {
         let game = &mut self.referee.game;
+        let is_last = game.moves().len() + 1 >= self.opening_moves;
+        if is_last && matches!(self.plan.openings, Openings::Branching(_)) {
+            choice = uct::random_move(game, &mut self.random);
+        }
         let played = choice != Move::Pass && game.play(game.position().to_move(), choice).is_ok();
-        if !matches!(self.plan.openings, Openings::Drawn(moves, _) if played && game.moves().len() < moves)
-        {
-            self.opener = None;
+        if is_last || !played {
+            (self.opener, self.opening_moves) = (None, game.moves().len());
         }
     }
 

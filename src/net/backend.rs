@@ -30,6 +30,22 @@ impl Input {
         Self { planes, komi, padding: 0 }
     }
 
+    /// From all that White receives in the count. Plane 48 says whose turn it is.
+    pub fn with_komi(planes: Planes, white_bonus: f32) -> Result<Self, String> {
+        // A komi, and as much again for a handicap.
+        const MOST: f32 = 2.0 * POINTS as f32;
+        if (-MOST..=MOST).contains(&white_bonus) {
+            Ok(Self::new(planes, features::to_move(&planes).komi(white_bonus)))
+        } else {
+            Err(format!("komi {white_bonus} is not from -{MOST} to {MOST}"))
+        }
+    }
+
+    /// The inverse of [`Input::with_komi`].
+    pub fn white_bonus(&self) -> f32 {
+        features::to_move(&self.planes).komi(self.komi)
+    }
+
     /// A game's current position.
     pub fn of(game: &Game) -> Self {
         let komi = game.position().to_move().komi(game.white_bonus());
@@ -64,12 +80,13 @@ impl Output {
 
     /// Whether it holds no NaN and no infinity.
     pub fn is_finite(&self) -> bool {
-        self.value.is_finite() && self.policy.iter().all(|probability| probability.is_finite())
+        // Without an early exit, so that it is vectorised.
+        self.policy.iter().fold(self.value.is_finite(), |all, each| all & each.is_finite())
     }
 }
 
 /// The arithmetic of the tower. The heads always sum in f32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     /// 8-bit weights and activations with exact sums: the same tower on every back end.
@@ -78,6 +95,19 @@ pub enum Precision {
     Fp16,
     /// CPU only.
     Fp32,
+}
+
+impl Precision {
+    /// Reads a name, of which `auto` is none.
+    pub fn parse(name: &str) -> Result<Option<Self>, String> {
+        match name {
+            "auto" => Ok(None),
+            "int8" => Ok(Some(Self::Int8)),
+            "fp16" => Ok(Some(Self::Fp16)),
+            "fp32" => Ok(Some(Self::Fp32)),
+            _ => Err(format!("the precision {name:?} is not auto, int8, fp16 or fp32")),
+        }
+    }
 }
 
 impl fmt::Display for Precision {
@@ -93,7 +123,7 @@ impl fmt::Display for Precision {
 /// What a back end is, and how to keep it busy.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Capabilities {
-    /// `cpu` or `cuda`.
+    /// `cpu`, `cuda` or `server`.
     pub backend: &'static str,
     /// The hardware, in words.
     pub device: String,

@@ -12,8 +12,8 @@ use crate::{
     tensors::{self, LoadError, Tensors},
 };
 
-const IDENTITY: [(&str, &str); 3] =
-    [("format", "hayago"), ("format_version", "1"), ("input_encoding", "alphago-49")];
+const IDENTITY: [(&str, &[&str]); 3] =
+    [("format", &["hayago"]), ("format_version", &["1", "2"]), ("input_encoding", &["alphago-49"])];
 
 static EMBEDDED: &[u8] = include_bytes!("../../weights/small.safetensors");
 
@@ -125,9 +125,17 @@ impl Reader<'_> {
     fn value(&mut self, filters: usize) -> Result<ValueHead, LoadError> {
         let hidden = self.0.floats("value.hidden.weight", &[VALUE_UNITS, POINTS + 1])?;
         let column = |input| hidden.iter().skip(input).step_by(POINTS + 1).copied();
+        let has_own_plane = self.0.has("value.ownership.weight");
+        let mut plane = |name| -> Result<_, LoadError> {
+            let weight = self.0.floats(&format!("value.{name}.weight"), &[1, filters])?;
+            Ok((weight, self.0.floats(&format!("value.{name}.bias"), &[1])?[0]))
+        };
+        let ownership = plane(if has_own_plane { "ownership" } else { "plane" })?;
+        let (plane, plane_bias) = plane("plane")?;
         Ok(ValueHead {
-            plane: self.0.floats("value.plane.weight", &[1, filters])?,
-            plane_bias: self.0.floats("value.plane.bias", &[1])?[0],
+            plane,
+            plane_bias,
+            ownership,
             hidden: (0..=POINTS).flat_map(column).collect(),
             hidden_bias: self.0.floats("value.hidden.bias", &[VALUE_UNITS])?,
             output: self.0.floats("value.output.weight", &[1, VALUE_UNITS])?,

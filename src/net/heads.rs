@@ -15,7 +15,7 @@ pub struct PolicyHead {
     pub bias: Vec<f32>,
 }
 
-/// A 1x1 convolution with tanh, which estimates ownership; a dense layer with ReLU over that plane
+/// A 1x1 convolution with tanh, which is close to ownership; a dense layer with ReLU over that plane
 /// and the komi; and one unit with tanh.
 #[derive(Clone, Debug)]
 pub struct ValueHead {
@@ -23,6 +23,8 @@ pub struct ValueHead {
     pub plane: Vec<f32>,
     /// Added at every point.
     pub plane_bias: f32,
+    /// The same for ownership alone, as `[filter]` and a bias. No back end runs it.
+    pub ownership: (Vec<f32>, f32),
     /// `[361 points, then the komi][unit]`.
     pub hidden: Vec<f32>,
     /// `[unit]`.

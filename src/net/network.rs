@@ -53,6 +53,29 @@ impl<Weight> Convolution<Weight> {
     }
 }
 
+/// A network's size and heads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Summary {
+    /// The tower's width.
+    pub filters: usize,
+    /// Its depth.
+    pub layers: usize,
+    /// Without this head, every policy is zeros.
+    pub has_policy: bool,
+    /// Without this head, every value is zero.
+    pub has_value: bool,
+    /// The multiplications and additions for one position.
+    pub operations: usize,
+    /// The CRC-32 of the file that it came from; 0 for a random network.
+    pub checksum: u32,
+}
+
+impl std::fmt::Display for Summary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} filters, {} layers", self.filters, self.layers)
+    }
+}
+
 /// A tower with a policy head, a value head or both. Its shapes fit and its numbers are finite.
 #[derive(Clone, Debug)]
 pub struct Network {
@@ -80,9 +103,16 @@ impl Network {
         self.tower[0].filters()
     }
 
-    /// The CRC-32 of the file that it came from; 0 for a random network.
-    pub fn checksum(&self) -> u32 {
-        self.checksum
+    /// What it is, without its weights.
+    pub fn summary(&self) -> Summary {
+        Summary {
+            filters: self.filters(),
+            layers: self.tower.len(),
+            has_policy: self.heads.policy.is_some(),
+            has_value: self.heads.value.is_some(),
+            operations: self.operations(),
+            checksum: self.checksum,
+        }
     }
 
     /// Whether the network can run in int8.

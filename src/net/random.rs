@@ -36,6 +36,7 @@ impl Network {
         let value = value.then(|| ValueHead {
             plane: draw(filters, 4.0 / filters as f32),
             plane_bias: 0.1,
+            ownership: (vec![0.0; filters], 0.0),
             hidden: draw((POINTS + 1) * VALUE_UNITS, 1.0 / POINTS as f32),
             hidden_bias: draw(VALUE_UNITS, 0.1),
             output: draw(VALUE_UNITS, 1.0 / VALUE_UNITS as f32),

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::tensors::{self, LoadError, Tensors};
 
-const IDENTITY: [(&str, &str); 2] = [("format", "hayago-patterns"), ("format_version", "1")];
+const IDENTITY: [(&str, &[&str]); 2] = [("format", &["hayago-patterns"]), ("format_version", &["1"])];
 /// In each list: thirty times what training keeps.
 const MOST_KEYS: usize = 1 << 20;
 /// Trained weights stay within about 10. A rollout could not draw a move from much larger ones.
@@ -85,7 +85,7 @@ impl Patterns {
         let views = tensors.iter().map(|(name, dtype, bytes)| {
             Ok((name, TensorView::new(*dtype, vec![8 * bytes.len() / dtype.bitsize()], bytes)?))
         });
-        let identity = IDENTITY.map(|(key, value)| (key.into(), value.into())).into();
+        let identity = IDENTITY.map(|(key, value)| (key.into(), value[0].into())).into();
         safetensors::serialize(
             views.collect::<Result<Vec<_>, safetensors::SafeTensorError>>()?,
             Some(identity),

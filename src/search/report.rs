@@ -21,7 +21,7 @@ pub struct Candidate {
 }
 
 /// The root of a search.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     /// Finished visits, those kept from earlier searches included.
     pub visits: u32,
@@ -31,7 +31,24 @@ pub struct Report {
     pub candidates: Vec<Candidate>,
 }
 
+/// Longer variations are no use to a reader.
+const LONGEST_VARIATION: usize = 30;
+
 impl Search {
+    /// `first`, and then the most visited reply at each turn. The search may be running.
+    pub fn variation(&self, first: Move) -> Vec<Move> {
+        let arena = &self.arena;
+        let children = |node| arena.node(node).expansion().into_iter().flat_map(|at| arena.children(at));
+        let visits = |child: &(_, usize)| arena.node(child.1).stats().visits;
+        let start = children(ROOT).find(|child| edge_move(child.0) == first);
+        let line = std::iter::successors(start, |child| {
+            // Of equals, the first has the best prior.
+            children(child.1).filter(|child| visits(child) > 0).min_by_key(|child| !visits(child))
+        });
+        let replies = line.skip(1).map(|child| edge_move(child.0));
+        [first].into_iter().chain(replies).take(LONGEST_VARIATION).collect()
+    }
+
     /// The root as it stands. The search may be running.
     pub fn report(&self) -> Report {
         let (arena, lambda, mut candidates) = (&self.arena, self.method.puct.lambda, Vec::new());

@@ -16,8 +16,8 @@ fn a_bad_file_is_refused_with_what_was_found_and_expected() {
             "expected \"hayago\", but found none",
         ),
         (
-            WeightsFile::changed(|file| file.set("format_version", "2")),
-            "format_version: expected \"1\", but found \"2\"",
+            WeightsFile::changed(|file| file.set("format_version", "3")),
+            "format_version: expected \"1\" or \"2\", but found \"3\"",
         ),
         (
             WeightsFile::changed(|file| file.fill("tower.3.bias", &[63], 0.0)),

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from torch import Tensor
 
-from hayago import weights
 from hayago._native import Corpus, evaluate
-from hayago.model import Network
+from hayago.training import weights
+from hayago.training.model import Network
 
 CHECK_CHUNK = 4096
 # Int8 becomes a file's default only within both.

@@ -1,10 +1,14 @@
 """Int8 activation scales."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hayago.model import ACTIVATION_LEVELS, Network, unpack
+from hayago._native import Corpus
+from hayago.training.feed import draw_at_random
+from hayago.training.model import ACTIVATION_LEVELS, Network, unpack
 
+POSITIONS = 256
 # Fractions of a channel's largest activation that are tried as the top of its range.
 CLIPS = (1.1, 0.9, 0.75, 0.6, 0.5, 0.4)
 
@@ -18,6 +22,10 @@ def _scales(activations: Tensor) -> Tensor:
     rounded = ((values / step).round().clamp(max=ACTIVATION_LEVELS) * step for step in steps)
     errors = [(each - values).square().sum(0) for each in rounded]
     return steps.gather(0, torch.stack(errors).argmin(0, keepdim=True))[0]
+
+
+def calibration_planes(games: Corpus, seed: int) -> Tensor:
+    return draw_at_random(games, POSITIONS, np.random.default_rng(seed)).planes
 
 
 @torch.no_grad()

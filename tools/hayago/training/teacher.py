@@ -10,13 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from hayago._native import Corpus
-from hayago.labels import OWNERSHIP_SCALE, Labels
+from hayago.training.labels import OWNERSHIP_SCALE, Labels, varied_komi
 
 QUERIES_IN_FLIGHT = 16
-# So that the value head learns what komi is worth, some positions get another than their game's.
-VARIED_KOMI_SHARE = 0.3
-KOMI_DEVIATION = 10.0
-LARGEST_KOMI = 100.0
 
 
 def _queries(games: Corpus, seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -28,10 +24,7 @@ def _queries(games: Corpus, seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
         # The protocol has the players alternate, so it cannot ask about a second move in a row.
         if len(moves) > 1 and moves[-1][0] == moves[-2][0]:
             continue
-        komi = games.white_bonus(index)
-        if random.random() < VARIED_KOMI_SHARE:
-            komi += random.normal(0, KOMI_DEVIATION)
-        komi = min(max(round(komi * 2) / 2, -LARGEST_KOMI), LARGEST_KOMI)
+        komi = varied_komi(games.white_bonus(index), random)
         query = {
             "initialStones": stones,
             "initialPlayer": moves[0][0],
@@ -91,6 +84,9 @@ def label(
         teacher.wait()
     whole = len(texts)
     labels = Labels(
-        "".join(texts), np.array(values[:whole], np.float32), np.array(ownerships[:whole], np.int8)
+        "".join(texts),
+        np.array(values[:whole], np.float32),
+        np.array(ownerships[:whole], np.int8),
+        np.ones(whole, bool),
     )
     return labels, failure

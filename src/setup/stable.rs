@@ -6,21 +6,21 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use hayago::{
+use crate::{
     constant::ConstantBackend,
     engine::{Files, Settings},
     eval::Hardware,
-    net::{Backend, Network},
+    net::{Backend, Summary},
     rollout::Patterns,
     search::Models,
 };
 
-use super::options::Options;
+use super::{Config, Source};
 
 /// Each is known by its file, or by none if it is the default.
 pub struct Stable<'a> {
-    options: &'a Options,
-    networks: Vec<(Option<PathBuf>, Network)>,
+    config: &'a Config,
+    networks: Vec<(Option<PathBuf>, Source)>,
     patterns: Vec<(Option<PathBuf>, Arc<Patterns>)>,
 }
 
@@ -38,42 +38,53 @@ fn place<T>(
 }
 
 impl<'a> Stable<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self { options, networks: Vec::new(), patterns: Vec::new() }
+    /// With nothing loaded yet.
+    pub fn new(config: &'a Config) -> Self {
+        Self { config, networks: Vec::new(), patterns: Vec::new() }
     }
 
     fn network(&mut self, path: Option<&Path>) -> Result<usize> {
-        place(&mut self.networks, path, || self.options.network_at(path))
+        place(&mut self.networks, path, || self.config.source(path))
     }
 
+    /// The patterns in this file, or else the usual ones.
     pub fn patterns(&mut self, path: Option<&Path>) -> Result<Arc<Patterns>> {
-        let index = place(&mut self.patterns, path, || Ok(self.options.patterns_at(path)?.into()))?;
+        let index = place(&mut self.patterns, path, || Ok(self.config.patterns(path)?.into()))?;
         Ok(self.patterns[index].1.clone())
     }
 
     /// Loads what a player needs, and refuses a network that lacks a head for it.
     pub fn models(&mut self, settings: &Settings, files: &Files) -> Result<Models> {
         let mut models = Models::new(self.patterns(files.patterns.as_deref())?);
+        let [mut policy, mut value] = [Summary::default(); 2];
         if settings.method.uses_policy() {
             models.policy = self.network(files.weights.as_deref())?;
-            let has_head = self.networks[models.policy].1.heads().policy.is_some();
-            ensure!(has_head, "playing needs a policy head, which these weights lack");
+            policy = self.networks[models.policy].1.summary();
         }
         if settings.method.uses_value() {
             models.value =
                 self.network(files.value_weights.as_deref().or(files.weights.as_deref()))?;
-            let has_head = self.networks[models.value].1.heads().value.is_some();
-            ensure!(
-                has_head || settings.visits == Some(1),
-                "searching needs a value head, which these weights lack; lambda=1 does without"
-            );
+            value = self.networks[models.value].1.summary();
         }
-        Ok(models)
+        Self::check_heads(settings, policy, value).map(|()| models)
+    }
+
+    /// Refuses networks that lack a head that `settings` need of them.
+    pub fn check_heads(settings: &Settings, policy: Summary, value: Summary) -> Result<()> {
+        ensure!(
+            policy.has_policy || !settings.method.uses_policy(),
+            "playing needs a policy head, which these weights lack"
+        );
+        ensure!(
+            value.has_value || !settings.method.uses_value() || settings.visits == Some(1),
+            "searching needs a value head, which these weights lack; lambda=1 does without"
+        );
+        Ok(())
     }
 
     /// The CRC-32s of the networks, in the order in which they were first needed.
     pub fn network_checksums(&self) -> Vec<u32> {
-        self.networks.iter().map(|(_, network)| network.checksum()).collect()
+        self.networks.iter().map(|(_, network)| network.summary().checksum).collect()
     }
 
     /// The same for the patterns.
@@ -90,7 +101,7 @@ impl<'a> Stable<'a> {
 
     /// Puts each network on every GPU, or on the CPU.
     pub fn open(&self) -> Result<Hardware> {
-        let backends = self.networks.iter().map(|(_, network)| self.options.backends(network));
+        let backends = self.networks.iter().map(|(_, network)| self.config.backends(network));
         Ok(Hardware(backends.collect::<Result<_>>()?))
     }
 }

@@ -25,6 +25,15 @@ class Outputs(NamedTuple):
     ownership: Tensor | None
 
 
+class Shape(NamedTuple):
+    """What a network consists of."""
+
+    filters: int
+    layers: int
+    policy: bool
+    value: bool
+
+
 def _passing_gradient(exact: Tensor, rounded: Tensor) -> Tensor:
     """`rounded`, with the gradient of `exact`."""
     return exact + (rounded - exact.detach())
@@ -84,13 +93,18 @@ class PolicyHead(nn.Module):
 
 
 class ValueHead(nn.Module):
-    """A 1x1 convolution to an ownership plane, then two dense layers that also see the komi."""
+    """A 1x1 convolution to one plane, then two dense layers that also see the komi.
+
+    The plane is the sum of two. `plane` is trained as ownership. `emphasis` answers to the value
+    alone, so that a lead can count for more late in a game than early.
+    """
 
     def __init__(self, filters: int) -> None:
         super().__init__()
         self.plane = nn.Linear(filters, 1)
         self.hidden = nn.Linear(POINTS + 1, VALUE_UNITS)
         self.output = nn.Linear(VALUE_UNITS, 1)
+        self.emphasis = nn.Linear(filters, 1)
         # Ownership plus komi is the score, so each unit starts as a multiple of that sum.
         # From a random start this head learns nothing.
         slopes = torch.linspace(-1, 1, VALUE_UNITS)
@@ -99,11 +113,13 @@ class ValueHead(nn.Module):
             self.hidden.weight.copy_(slopes[:, None] / 20)
             self.hidden.bias.normal_(0, 0.3)
             self.output.weight.copy_(slopes * 6 / VALUE_UNITS)
-            self.output.bias.zero_()
+            for parameter in (self.output.bias, *self.emphasis.parameters()):
+                parameter.zero_()
 
     def forward(self, tower: Tensor, komi: Tensor) -> tuple[Tensor, Tensor]:
         ownership = self.plane(tower).squeeze(2)
-        hidden = F.relu(self.hidden(torch.cat([ownership.tanh(), komi[:, None]], dim=1)))
+        plane = (ownership + self.emphasis(tower).squeeze(2)).tanh()
+        hidden = F.relu(self.hidden(torch.cat([plane, komi[:, None]], dim=1)))
         return self.output(hidden).squeeze(1), ownership
 
 
@@ -117,13 +133,14 @@ def unpack(planes: Tensor) -> Tensor:
 class Network(nn.Module):
     """A 5x5 layer, `layers - 1` 3x3 layers, and one or both heads."""
 
-    def __init__(self, filters: int, layers: int, *, policy: bool, value: bool) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
+        self.shape, filters = shape, shape.filters
         self.convolutions = [Convolution(PLANES, filters, 5)]
-        self.convolutions += [Convolution(filters, filters, 3) for _ in range(layers - 1)]
+        self.convolutions += [Convolution(filters, filters, 3) for _ in range(shape.layers - 1)]
         self.tower = nn.Sequential(*self.convolutions)
-        self.policy = PolicyHead(filters) if policy else None
-        self.value = ValueHead(filters) if value else None
+        self.policy = PolicyHead(filters) if shape.policy else None
+        self.value = ValueHead(filters) if shape.value else None
 
     def round_to_int8(self, scales: list[Tensor]) -> None:
         """From now on, rounds weights and activations with these scales for each layer's output."""

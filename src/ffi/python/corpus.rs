@@ -1,45 +1,31 @@
-//! `hayago._native`: games, features and back ends for the training tools.
-//! `tools/hayago/_native.pyi` documents it.
+//! Recorded games, for training.
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::{
-    exceptions::{PyIndexError, PyValueError},
-    prelude::*,
-};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
+use pyo3::{exceptions::PyIndexError, prelude::*};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
+use super::{Matrix, Vector, matrix, value_error};
 use crate::{
     corpus,
-    cpu::{CpuBackend, Kernel},
     features::Symmetry,
     go::{Color, Komi, POINTS, Size},
-    net::{Input, Network, Output, Precision, Quantized, Runner, reference},
+    rollout::{Patterns, Survey},
     sgf,
 };
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 type Batch<'py> = (Matrix<'py, u64>, Vector<'py, f32>, Vector<'py, i64>, Vector<'py, f32>);
 type Stones = Vec<(char, String)>;
-
-fn value_error(error: impl ToString) -> PyErr {
-    PyValueError::new_err(error.to_string())
-}
 
 fn no_position(index: usize) -> PyErr {
     PyIndexError::new_err(format!("there is no position {index}"))
 }
 
-/// One row for each board.
-fn matrix<T: numpy::Element>(py: Python<'_>, values: Vec<T>) -> PyResult<Matrix<'_, T>> {
-    let boards = values.len() / POINTS;
-    values.into_pyarray(py).reshape([boards, POINTS])
-}
-
-#[pyclass(frozen, module = "hayago._native")]
-struct Corpus(corpus::Corpus);
+#[pyclass(module = "hayago._native")]
+pub struct Corpus(corpus::Corpus);
 
 #[pymethods]
 impl Corpus {
@@ -59,6 +45,27 @@ impl Corpus {
 
     fn skipped(&self) -> Vec<String> {
         self.0.skipped().iter().map(ToString::to_string).collect()
+    }
+
+    fn hold_out(&mut self, step: usize) -> Self {
+        Self(self.0.hold_out(step))
+    }
+
+    fn remove_games_of(&mut self, other: &Self) -> usize {
+        self.0.remove_games_of(&other.0)
+    }
+
+    fn final_owners<'py>(&self, py: Python<'py>) -> PyResult<Matrix<'py, i8>> {
+        let patterns = Patterns::embedded().map_err(value_error)?;
+        let owners = |number: usize| {
+            let position = self.0.last_position(number)?;
+            let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+            let statuses = Survey::until_clear(&patterns, &position, &mut random).statuses();
+            let [black, white] = statuses.areas(&position);
+            Some(Size::FULL.points().map(move |at| i8::from(black.contains(at)) - i8::from(white.contains(at))))
+        };
+        let games = (0..self.0.game_ends().len()).into_par_iter();
+        matrix(py, py.detach(|| games.filter_map(owners).flatten_iter().collect()))
     }
 
     fn game_ends(&self) -> Vec<usize> {
@@ -115,63 +122,4 @@ impl Corpus {
         let komi = Some(Komi::new(komi).map_err(value_error)?);
         Ok(sgf::Record { komi, ..record }.to_string())
     }
-}
-
-#[pyfunction]
-fn symmetry_sources(py: Python<'_>) -> PyResult<Matrix<'_, i64>> {
-    let indices = std::array::from_fn(|index| index as i64);
-    matrix(py, Symmetry::all().flat_map(|symmetry| symmetry.apply(&indices)).collect())
-}
-
-/// The engine's policy and value. `precision` is `reference`, `int8` or `fp32`.
-#[pyfunction]
-fn evaluate<'py>(
-    py: Python<'py>,
-    weights: PathBuf,
-    planes: PyReadonlyArray2<'py, u64>,
-    komi: PyReadonlyArray1<'py, f32>,
-    precision: &str,
-) -> PyResult<(Matrix<'py, f32>, Vector<'py, f32>)> {
-    let (planes, komi) = (planes.as_array(), komi.as_array());
-    if planes.dim() != (komi.len(), POINTS) {
-        return Err(value_error("planes must be [n, 361] and komi [n]"));
-    }
-    let input = |(row, &komi)| Input::new(std::array::from_fn(|point| planes[(row, point)]), komi);
-    let inputs: Vec<Input> = komi.iter().enumerate().map(input).collect();
-    let outputs = py.detach(|| -> anyhow::Result<Vec<Output>> {
-        let network = Network::load(&weights)?;
-        let precision = match precision {
-            "reference" => {
-                return Ok(inputs
-                    .par_iter()
-                    .map(|input| reference::evaluate(&network, input))
-                    .collect());
-            }
-            "int8" => Precision::Int8,
-            "fp32" => Precision::Fp32,
-            other => anyhow::bail!("{other:?} is not reference, int8 or fp32"),
-        };
-        let Ok(kernel) = Kernel::choose(&network, Some(precision), None) else {
-            // This processor has no int8 kernel, but the file is for other machines too.
-            let quantized = Quantized::new(&network)?;
-            return Ok(inputs
-                .par_iter()
-                .map(|input| reference::int8(&quantized, input).0)
-                .collect());
-        };
-        Ok(Runner::new(&CpuBackend::new(&network, kernel, rayon::current_num_threads())?)?
-            .evaluate(&inputs)?)
-    });
-    let outputs = outputs.map_err(value_error)?;
-    let values: Vec<f32> = outputs.iter().map(|output| output.value).collect();
-    Ok((
-        matrix(py, outputs.iter().flat_map(|output| output.policy).collect())?,
-        values.into_pyarray(py),
-    ))
-}
-
-#[pymodule]
-mod _native {
-    #[pymodule_export]
-    use super::{Corpus, evaluate, symmetry_sources};
 }

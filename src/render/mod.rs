@@ -1,0 +1,5 @@
+//! Pictures of a board.
+
+mod text;
+
+pub use text::diagram;

@@ -1,0 +1,1 @@
+"""The stages of training. They need the `train` extra."""

@@ -1,0 +1,84 @@
+"""Shuffled training batches. Rust replays the games and makes the features."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hayago._native import Corpus, symmetry_sources
+from hayago.training.labels import OWNERSHIP_SCALE, Labels
+
+# As a move, one that the policy is not to learn. It is what PyTorch's cross-entropy ignores.
+NO_MOVE = -100
+
+
+class Batch(NamedTuple):
+    """Every row has a move, and a result or NaN. The first `len(value)` rows are labelled."""
+
+    planes: Tensor
+    komi: Tensor
+    moves: Tensor
+    results: Tensor
+    value: Tensor
+    ownership: Tensor
+
+    def to(self, device: torch.device) -> "Batch":
+        # Only a copy from pinned memory lets the host run ahead of a GPU.
+        pinned = (each.pin_memory() if device.type == "cuda" else each for each in self)
+        return Batch(*(each.to(device, non_blocking=True) for each in pinned))
+
+
+def draw_positions(games: Corpus, indices: NDArray[np.int64], turns: NDArray[np.int64]) -> Batch:
+    """These positions under these symmetries, with no labels."""
+    planes, *columns = games.batch(indices, turns)
+    tensors = map(torch.from_numpy, (planes.view(np.int64), *columns))
+    return Batch(*tensors, *(torch.empty(0), torch.empty(0)))
+
+
+def draw_at_random(games: Corpus, size: int, random: np.random.Generator) -> Batch:
+    """Positions drawn with replacement, each under a random symmetry."""
+    return draw_positions(
+        games, random.integers(len(games), size=size), random.integers(8, size=size)
+    )
+
+
+class Labelled:
+    """Labels, ready to be drawn from."""
+
+    def __init__(self, labels: Labels) -> None:
+        self.games, self.sources = Corpus.from_sgf(labels.sgf), symmetry_sources()
+        self.value, self.ownership, self.is_human = labels.value, labels.ownership, labels.is_human
+        self.positions = np.array(self.games.game_ends()) - 1
+        if len(self.positions) != len(labels.value):
+            raise ValueError("the labels do not match their games")
+
+    def draw(self, size: int, random: np.random.Generator) -> Batch:
+        rows, turns = random.integers(len(self.value), size=size), random.integers(8, size=size)
+        batch = draw_positions(self.games, self.positions[rows], turns)
+        return batch._replace(
+            moves=batch.moves.where(torch.from_numpy(self.is_human[rows]), NO_MOVE),
+            value=torch.from_numpy(self.value[rows]),
+            ownership=torch.from_numpy(self.ownership[rows[:, None], self.sources[turns]])
+            / OWNERSHIP_SCALE,
+        )
+
+
+def joined(first: Batch, second: Batch) -> Batch:
+    return Batch(*map(torch.cat, zip(first, second, strict=True)))
+
+
+class Feed:
+    """Makes each step's batch on another thread, during the step before."""
+
+    def __init__(self, make: Callable[[int], Batch]) -> None:
+        self.make, self.thread = make, ThreadPoolExecutor(1)
+        self.ahead: dict[int, Future[Batch]] = {}
+
+    def take(self, step: int) -> Batch:
+        batch = self.ahead[step].result() if step in self.ahead else self.make(step)
+        self.ahead = {step + 1: self.thread.submit(self.make, step + 1)}
+        return batch
