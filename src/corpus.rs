@@ -5,34 +5,16 @@
 
 use std::{hash::BuildHasher, path::Path};
 
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::{
     features::{self, Planes, Symmetry},
     go::{Color, Game, KoRule, Move, Outcome, Position, Setup, Size},
-    sgf,
+    sgf::{self, Skipped, Unreadable, convert_text, read_each},
 };
 
 /// Games that agree for this long are copies of one.
 const TELLING_MOVES: usize = 60;
-
-/// A game that was left out, and why.
-#[derive(Debug, thiserror::Error)]
-#[error("{source_name}, game {number}: {cause}")]
-pub struct Skipped {
-    source_name: String,
-    number: usize,
-    cause: String,
-}
-
-/// A file that gave no games at all.
-#[derive(Debug, thiserror::Error)]
-#[error("{name}: {cause}")]
-pub struct Error {
-    name: String,
-    cause: sgf::Error,
-}
 
 /// A position from a game, with what happened next.
 pub struct Sample {
@@ -85,7 +67,7 @@ struct PackedGame {
 }
 
 impl PackedGame {
-    fn new(record: &sgf::Record, defaults: &Game) -> Result<Self, String> {
+    fn new(record: sgf::Record, defaults: &Game) -> Result<Self, String> {
         if record.size != Size::FULL {
             return Err(format!("the board is {}, not 19x19", record.size));
         }
@@ -118,43 +100,16 @@ pub struct Corpus {
     empty_board: Position,
 }
 
-type Packed = Vec<Result<PackedGame, Skipped>>;
-
-fn pack(source_name: &str, text: &str) -> Result<Packed, Error> {
-    let defaults = Game::new(Size::FULL);
-    let pack_one = |(index, record): (usize, Result<sgf::Record, sgf::Error>)| {
-        let game = record.map_err(|error| error.to_string());
-        game.and_then(|record| PackedGame::new(&record, &defaults)).map_err(|cause| Skipped {
-            source_name: source_name.into(),
-            number: index + 1,
-            cause,
-        })
-    };
-    let games: Packed = sgf::records(text).enumerate().map(pack_one).collect();
-    if games.is_empty() {
-        return Err(Error { name: source_name.into(), cause: sgf::Error::NoGame });
-    }
-    Ok(games)
-}
-
 impl Corpus {
-    /// Reads SGF files and collections, in parallel. Of a game with a set-up in its middle, only
-    /// the part after that is kept.
-    pub fn from_files(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
-        let read = |path: &Path| {
-            let name = path.display().to_string();
-            match sgf::read_text(path) {
-                Ok(text) => pack(&name, &text),
-                Err(cause) => Err(Error { name, cause }),
-            }
-        };
-        let files: Result<Vec<_>, _> = paths.par_iter().map(|path| read(path.as_ref())).collect();
-        Ok(Self::index(files?.into_iter().flatten()))
+    /// Reads SGF files, collections and folders, in parallel. Of a game with a set-up in its middle,
+    /// only the part after that is kept.
+    pub fn from_files(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Unreadable> {
+        Ok(Self::index(read_each(paths, PackedGame::new)?))
     }
 
     /// Reads an SGF collection.
-    pub fn from_text(text: &str) -> Result<Self, Error> {
-        Ok(Self::index(pack("the text", text)?))
+    pub fn from_text(text: &str) -> Result<Self, Unreadable> {
+        Ok(Self::index(convert_text("the text", text, &PackedGame::new)?))
     }
 
     fn index(games: impl IntoIterator<Item = Result<PackedGame, Skipped>>) -> Self {

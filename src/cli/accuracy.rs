@@ -2,11 +2,11 @@
 
 use std::{num::NonZero, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use crate::{
     accuracy::{Accuracy, Counts},
-    go::{Game, Outcome, Size},
+    go::{Game, Outcome},
     rollout::Linear,
     sgf,
 };
@@ -16,7 +16,7 @@ use super::{Options, log, print, progress_bar, read_games};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// SGF files or collections, plain or .bz2
+    /// SGF files or collections, plain or .bz2, or folders of them
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Take this many positions, spread over the games [default: all]
@@ -77,23 +77,13 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
 }
 
 fn count(arguments: &Arguments, options: &Options) -> Result<()> {
+    let if_counted = |record: sgf::Record, defaults: &Game| {
+        record.game_before(None, defaults).map_err(|cause| cause.to_string())?;
+        Ok(matches!(record.outcome, Some(Outcome::Score(_))).then_some(record))
+    };
     let mut records = Vec::new();
-    for path in &arguments.files {
-        let text =
-            sgf::read_text(path).with_context(|| format!("cannot load {}", path.display()))?;
-        for (record, number) in sgf::records(&text).zip(1..) {
-            match record
-                .and_then(|record| record.game_before(None, &Game::new(Size::FULL)).map(|_| record))
-            {
-                Ok(record) if matches!(record.outcome, Some(Outcome::Score(_))) => {
-                    records.push(record)
-                }
-                Ok(_) => {}
-                Err(cause) => {
-                    log(format_args!("skipped {}, game {number}: {cause}", path.display()))
-                }
-            }
-        }
+    for game in options.pool()?.install(|| sgf::read_each(&arguments.files, if_counted))? {
+        records.extend(game.inspect_err(|game| log(format_args!("skipped {game}"))).ok().flatten());
     }
     ensure!(!records.is_empty(), "the files hold no game that was counted");
     records.truncate(arguments.limit.map_or(usize::MAX, NonZero::get));

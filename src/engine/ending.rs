@@ -22,6 +22,9 @@ const STAGES: [(usize, f32); 4] = [(2, 0.2), (8, 0.12), (32, 0.08), (128, 0.08)]
 /// The same after the opponent's pass, which may leave the neutral points unfilled.
 const STAGES_AFTER_PASS: [(usize, f32); 2] = [(16, 0.4), (256, 0.25)];
 
+/// For a player in a hurry: so many open points, times the rollouts that found them, need no more.
+const ENOUGH_OPEN: usize = 32;
+
 /// How the end of the game bears on a move.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Ending {
@@ -34,8 +37,10 @@ pub(super) enum Ending {
 }
 
 impl Ending {
-    /// With `cleanup`, the opponent's dead stones must be captured whatever the rules.
-    pub fn of(game: &Game, patterns: &Patterns, cleanup: bool, random: &mut impl Rng) -> Self {
+    /// With `cleanup`, the opponent's dead stones must be captured whatever the rules. A player that
+    /// `hurries` has so few visits that a thorough look would cost more than its search, and gets
+    /// one only when a pass is near.
+    pub fn of(game: &Game, patterns: &Patterns, cleanup: bool, hurries: bool, random: &mut impl Rng) -> Self {
         let (position, mover) = (game.position(), game.position().to_move());
         let (board, after_pass) = (position.board(), position.passes() > 0);
         let share = |points: PointSet| points.len() as f32 / board.len() as f32;
@@ -55,6 +60,13 @@ impl Ending {
                 // However unclear the board is, it must not have to break a seki.
                 let only_pass = Self::Near(Focus { moves: PointSet::EMPTY, pass: true });
                 return if sound.is_empty() { only_pass } else { Self::Far };
+            }
+            if hurries && !after_pass && (sound - sure[0] - sure[1]).len() * rollouts >= ENOUGH_OPEN {
+                // The first stage is too rough to favour any move by.
+                if rollouts == STAGES[0].0 {
+                    return Self::Far;
+                }
+                break;
             }
         }
 

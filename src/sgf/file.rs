@@ -1,6 +1,6 @@
 //! From files to text.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, path::{Path, PathBuf}};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -21,7 +21,7 @@ pub fn decode(bytes: &[u8]) -> String {
 /// The text of an SGF file. A name that ends in `.bz2` is decompressed.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let file = File::open(path)?;
-    let source: Box<dyn Read> = if path.extension().is_some_and(|extension| extension == "bz2") {
+    let source: Box<dyn Read> = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("bz2")) {
         Box::new(bzip2::read::MultiBzDecoder::new(file))
     } else {
         Box::new(file)
@@ -31,6 +31,22 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
         return Err(Error::TooLarge);
     }
     Ok(decode(&bytes))
+}
+
+/// The file itself; or for a folder, the `.sgf` and `.sgf.bz2` files under it, by name.
+pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+        let path = entry.map_err(std::io::Error::from)?.into_path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        // macOS leaves a hidden `._NAME` beside each file that it copies.
+        let is_sgf = name.trim_end_matches(".bz2").ends_with(".sgf") && !name.starts_with("._");
+        found.extend((is_sgf && path.is_file()).then_some(path));
+    }
+    if found.is_empty() { Err(Error::NoGame) } else { Ok(found) }
 }
 
 /// The first game in a file.

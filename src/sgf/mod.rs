@@ -10,13 +10,15 @@
 //! # Ok::<(), sgf::Error>(())
 //! ```
 
+mod collection;
 mod file;
 mod parse;
 mod record;
 mod syntax;
 mod write;
 
-pub use file::{decode, read_first, read_text};
+pub use collection::{Skipped, Unreadable, convert_text, read_each};
+pub use file::{decode, files, read_first, read_text};
 pub use parse::records;
 pub use record::{Record, Step};
 
