@@ -20,6 +20,8 @@ const TELLING_MOVES: usize = 60;
 pub struct Sample {
     /// The position, with the next move's colour to play.
     pub position: Position,
+    /// The moves that led to it.
+    pub moves_before: usize,
     /// The move played, which is never a pass.
     pub played: Move,
     /// All that White receives in the count.
@@ -131,7 +133,8 @@ impl Corpus {
     fn extract(&mut self, mut test: impl FnMut(usize, &PackedGame) -> bool) -> Self {
         let games = std::mem::take(&mut self.games).into_iter().enumerate();
         let (taken, kept): (Vec<_>, Vec<_>) = games.partition(|(number, game)| test(*number, game));
-        let [taken, kept] = [taken, kept].map(|games| Self::index(games.into_iter().map(|at| Ok(at.1))));
+        let [taken, kept] =
+            [taken, kept].map(|games| Self::index(games.into_iter().map(|at| Ok(at.1))));
         (self.games, self.ends) = (kept.games, kept.ends);
         taken
     }
@@ -218,7 +221,13 @@ impl Corpus {
         let mut position = self.after(game, before)?;
         let (color, played) = game.moves[before].unpack();
         position.set_to_move(color);
-        Some(Sample { position, played, white_bonus: game.white_bonus, outcome: game.outcome })
+        Some(Sample {
+            position,
+            moves_before: before,
+            played,
+            white_bonus: game.white_bonus,
+            outcome: game.outcome,
+        })
     }
 
     /// The set-up and the moves that lead to a position, and the move played in it.

@@ -32,6 +32,8 @@ pub mod sgf;
 #[doc(hidden)]
 pub mod accuracy;
 #[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod constant;
@@ -58,6 +60,8 @@ pub mod profile;
 #[doc(hidden)]
 pub mod render;
 #[doc(hidden)]
+pub mod review;
+#[doc(hidden)]
 pub mod rollout;
 #[doc(hidden)]
 pub mod sampling;
@@ -77,6 +81,7 @@ pub mod uct;
 pub mod verify;
 
 mod ffi;
+mod lines;
 mod model;
 mod simd;
 mod sync;

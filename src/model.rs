@@ -105,7 +105,12 @@ impl Model {
         let player: Player = player.parse().map_err(Error::Invalid)?;
         let settings = match &player.strategy {
             Strategy::Engine(settings, files) if *files == Default::default() => *settings,
-            _ => return Err(Error::Invalid(format!("{:?} is not a search of this model", player.spelling))),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "{:?} is not a search of this model",
+                    player.spelling
+                )));
+            }
         };
         Stable::check_heads(&settings, self.summary, self.summary)
             .map_err(|cause| Error::Invalid(cause.to_string()))?;
@@ -113,7 +118,8 @@ impl Model {
         let needed = settings.visits(player.is_timed()).map_or(usize::MAX, Search::bytes_for);
         let threads = self.config.threads();
         Ok(Searcher {
-            engine: Engine::new(settings, models, needed.min(TREE_BYTES), seed).map_err(cannot_open)?,
+            engine: Engine::new(settings, models, needed.min(TREE_BYTES), seed)
+                .map_err(cannot_open)?,
             evaluator: self.hardware.evaluator(threads, needed.min(CACHE_BYTES), seed)?,
             player,
             threads,

@@ -66,7 +66,7 @@ impl<'a> Tensors<'a> {
         let tensors = Self { file, header, unread };
         for &(key, expected) in identity {
             if !tensors.entry(key).is_some_and(|found| expected.contains(&found)) {
- let expected: Vec<_> = expected.iter().map(|each| format!("{each:?}")).collect();
+                let expected: Vec<_> = expected.iter().map(|each| format!("{each:?}")).collect();
                 let found = tensors.entry(key).map_or("none".into(), |found| format!("{found:?}"));
                 return Err(LoadError::mismatch(key, expected.join(" or "), found));
             }

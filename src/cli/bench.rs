@@ -2,10 +2,7 @@
 
 use std::{hint::black_box, path::PathBuf, time::Instant};
 
-use anyhow::{Result, ensure};
-use clap::{Args, Subcommand};
 use crate::{
-    setup::{Source, Stable},
     cpu::{CpuBackend, Kernel},
     cuda::{Device, Products},
     features,
@@ -13,7 +10,10 @@ use crate::{
     net::{Input, Network, Precision, Runner},
     rollout::Playout,
     sampling,
+    setup::{Source, Stable},
 };
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;

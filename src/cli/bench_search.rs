@@ -2,16 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
-use clap::{Args, value_parser};
 use crate::{
-    setup::Stable,
     constant::ConstantBackend,
     engine::{Player, Strategy},
     eval::Evaluator,
     net::MAX_BATCH,
     search::{MAX_VISITS, Method, Models, Search},
+    setup::Stable,
 };
+use anyhow::{Context, Result, bail};
+use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{

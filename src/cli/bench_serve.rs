@@ -55,7 +55,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     let (running, stop) = tokio::sync::oneshot::channel::<()>();
     let (mut times, elapsed) = thread::scope(|scope| -> Result<_> {
         let _running = running;
-        scope.spawn(|| server.run(service, network, Limits::default(), threads, async { _ = stop.await }));
+        scope.spawn(|| {
+            server.run(service, network, Limits::default(), threads, async { _ = stop.await })
+        });
         let (server, started) = (RemoteBackend::connect(&url)?, Instant::now());
         let client = |_| {
             let (server, inputs) = (server.clone(), &inputs);
@@ -70,7 +72,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     times.sort_by(f64::total_cmp);
     let rate = (times.len() * batch) as f64 / elapsed;
     let [median, tail] = [50, 99].map(|percent| 1e6 * times[times.len() * percent / 100]);
-    let json = json!({ "per_second": rate, "median_microseconds": median, "p99_microseconds": tail });
+    let json =
+        json!({ "per_second": rate, "median_microseconds": median, "p99_microseconds": tail });
     let text = format!(
         "{rate:.0} positions/s; half of the requests took {median:.0} microseconds, and 99% {tail:.0}"
     );

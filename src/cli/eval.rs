@@ -3,26 +3,35 @@
 use std::{fmt::Write, num::NonZero, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
-use crate::{
-    go::{Game, Point, Size},
-    net::{Input, Runner},
-    rollout::Survey,
-    sgf,
-};
+use clap::{Args, value_parser};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Options, log, print};
+use super::{
+    Options, log,
+    options::GameFile,
+    print,
+    views::{Studio, View},
+};
+use crate::{
+    eval::{Hardware, raised},
+    features::Symmetry,
+    go::{Game, Point, Size},
+    net::{Backend, Input, Output, Runner},
+    render,
+    rollout::Survey,
+    search::MAX_VISITS,
+    storage,
+};
 
 const MOVES_SHOWN: usize = 10;
 const ROLLOUTS: usize = 1000;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// An SGF file; its first game is read
-    file: PathBuf,
+    #[command(flatten)]
+    file: GameFile,
     /// The position before this move, counted from 1 [default: the end]
     #[arg(long = "move", value_name = "N")]
     number: Option<NonZero<usize>>,
@@ -32,23 +41,78 @@ pub struct Arguments {
     /// Also give the ownership, the expected lead and the dead stones, by rollouts
     #[arg(long)]
     ownership: bool,
+    /// What to draw: policy, ownership, plane:N, layer:N, layer:N:FILTER; or figure, which is
+    /// successors, values, rollouts, priors, visits and variation [default: policy]
+    #[arg(long, value_name = "VIEW,...", value_delimiter = ',')]
+    view: Vec<View>,
+    /// Also write the pictures to this file
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// Raise the policy to one over this
+    #[arg(long, value_name = "T", default_value = "1", value_parser = temperature)]
+    temperature: f32,
+    /// Average the policy and the value over the 8 symmetries
+    #[arg(long)]
+    symmetries: bool,
+    /// For the views that need a search
+    #[arg(long, value_name = "N", default_value = "1600", value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+    visits: u32,
+}
+
+fn temperature(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|heat| (0.01..=100.0).contains(heat)).ok_or("not from 0.01 to 100")
+}
+
+fn evaluate(arguments: &Arguments, backend: &dyn Backend, input: &Input) -> Result<Output> {
+    let symmetries: Vec<_> =
+        Symmetry::all().take(if arguments.symmetries { 8 } else { 1 }).collect();
+    let inputs: Vec<Input> = symmetries.iter().map(|&symmetry| input.turned(symmetry)).collect();
+    let outputs = Runner::with_batch(backend, inputs.len())?.evaluate(&inputs)?;
+    let mean = Output::mean(symmetries.into_iter().zip(&outputs));
+    ensure!(mean.is_finite(), "the network's output is not finite");
+    Ok(Output { policy: raised(&mean.policy, arguments.temperature), ..mean })
+}
+
+fn add_survey(game: &Game, options: &Options, json: &mut Value, text: &mut String) -> Result<()> {
+    let size = game.position().size();
+    let (patterns, mut random) =
+        (options.patterns(None)?, Xoshiro256PlusPlus::seed_from_u64(options.seed()));
+    let mut survey = Survey::new(&patterns, game.position());
+    survey.extend_to(ROLLOUTS, &mut random);
+    let (statuses, lead) = (survey.statuses(), survey.expected_lead(game));
+    let [dead, seki] = [statuses.dead, statuses.seki]
+        .map(|stones| stones.iter().map(|stone| stone.name(size)).collect::<Vec<_>>());
+    json["ownership"] = Size::FULL.points().map(|point| survey.ownership(point)).collect();
+    (json["lead"], json["dead"], json["seki"]) = (json!(lead), json!(dead), json!(seki));
+    write!(text, "\nBlack's lead {lead:+.1}\ndead: {}\nseki: {}", dead.join(" "), seki.join(" "))?;
+    for point in size.points() {
+        let separator = if point.column() == 0 { '\n' } else { ' ' };
+        write!(text, "{separator}{:+4.0}", 100.0 * survey.ownership(point))?;
+    }
+    Ok(())
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
-    let game = sgf::read_first(&arguments.file)
-        .and_then(|record| {
-            record.game_before(arguments.number.map(NonZero::get), &Game::new(Size::FULL))
-        })
-        .with_context(|| format!("cannot load {}", arguments.file.display()))?;
+    let before = arguments.number.map(NonZero::get);
+    let game =
+        arguments.file.read(|record| Ok(record.game_before(before, &Game::new(Size::FULL))?))?;
+    arguments.svg.iter().try_for_each(|path| arguments.file.check_is_not(path))?;
     let (size, mover) = (game.position().size(), game.position().to_move());
     if size != Size::FULL {
         log(format_args!("the network knows only 19x19; this {size} board fills its top left"));
     }
-    let (network, input) = (options.source(None)?, Input::of(&game));
-    let output = Runner::with_batch(options.backend(&network)?.as_ref(), 1)?.evaluate(&[input])?[0];
-    ensure!(output.is_finite(), "the network's output is not finite");
-    let policy = network.summary().has_policy.then_some(&output.policy[..]);
-    let value = network.summary().has_value.then_some(output.value);
+    let (source, input) = (options.source(None)?, Input::of(&game));
+    let backend = options.backend(&source)?;
+    let output = evaluate(arguments, backend.as_ref(), &input)?;
+    let policy = source.summary().has_policy.then_some(&output.policy[..]);
+    let value = source.summary().has_value.then_some(output.value);
+
+    let (hardware, visits) = (Hardware(vec![vec![backend]]), arguments.visits);
+    let mut studio =
+        Studio { options, game: &game, source: &source, hardware, output, visits, searched: None };
+    let views = if arguments.view.is_empty() { &[View::Policy] } else { &arguments.view[..] };
+    let pictures =
+        views.iter().map(|&view| studio.draw(view)).collect::<Result<Vec<_>>>()?.concat();
 
     let mut json = json!({ "to_move": mover.letter(), "policy": policy, "value": value });
     let mut text = format!("{mover:?} to move, komi {}", game.white_bonus());
@@ -63,25 +127,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         }
     }
     if arguments.ownership {
-        let (patterns, mut random) =
-            (options.patterns(None)?, Xoshiro256PlusPlus::seed_from_u64(options.seed()));
-        let mut survey = Survey::new(&patterns, game.position());
-        survey.extend_to(ROLLOUTS, &mut random);
-        let (statuses, lead) = (survey.statuses(), survey.expected_lead(&game));
-        let [dead, seki] = [statuses.dead, statuses.seki]
-            .map(|stones| stones.iter().map(|stone| stone.name(size)).collect::<Vec<_>>());
-        json["ownership"] = Size::FULL.points().map(|point| survey.ownership(point)).collect();
-        (json["lead"], json["dead"], json["seki"]) = (json!(lead), json!(dead), json!(seki));
-        write!(
-            text,
-            "\nBlack's lead {lead:+.1}\ndead: {}\nseki: {}",
-            dead.join(" "),
-            seki.join(" ")
-        )?;
-        for point in size.points() {
-            let separator = if point.column() == 0 { '\n' } else { ' ' };
-            write!(text, "{separator}{:+4.0}", 100.0 * survey.ownership(point))?;
-        }
+        add_survey(&game, options, &mut json, &mut text)?;
     }
     if arguments.planes {
         json["planes"] = json!(input.planes[..]);
@@ -89,6 +135,21 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
             let separator = if point.column() == 0 { '\n' } else { ' ' };
             write!(text, "{separator}{:013x}", input.planes[point.index()])?;
         }
+    }
+    for picture in &pictures {
+        write!(text, "\n\n{}", render::terminal(game.position(), picture))?;
+    }
+    if !arguments.view.is_empty() {
+        let view = |picture: &render::Picture| {
+            let variation: Vec<_> =
+                picture.variation.iter().map(|choice| choice.name(size)).collect();
+            json!({ "title": picture.title, "numbers": picture.numbers, "variation": variation })
+        };
+        json["views"] = pictures.iter().map(view).collect();
+    }
+    if let Some(path) = &arguments.svg {
+        storage::write_whole(path, render::svg(game.position(), &pictures).as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     print(options, &json, text)
 }

@@ -5,15 +5,15 @@ use std::{
     io,
 };
 
-use anyhow::{Result, bail};
-use clap::{Args, value_parser};
 use crate::{
-    setup::Stable,
     engine::{Player, Strategy},
     go::Size,
     gtp::{self, Equipment, Session},
     search::MAX_VISITS,
+    setup::Stable,
 };
+use anyhow::{Result, bail};
+use clap::{Args, value_parser};
 
 use super::{
     log,
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Search on the opponent's time too
     #[arg(long)]
     ponder: bool,
+    /// What to answer to `version`; Lizzie wants 0.15 or more
+    #[arg(long, value_name = "TEXT", default_value = env!("CARGO_PKG_VERSION"))]
+    gtp_version: String,
     #[command(flatten)]
     rules: Rules,
 }
@@ -53,8 +56,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         tree_bytes: options.tree_bytes(),
         seed,
         ponders: arguments.ponder,
+        version: arguments.gtp_version.lines().next().unwrap_or_default(),
         log: |message| log(message),
     };
     let mut session = Session::new(arguments.rules.game(Size::FULL), player, settings, equipment)?;
-    Ok(gtp::serve(&mut session, io::BufReader::new(io::stdin()), io::stdout().lock())?)
+    Ok(gtp::serve(&mut session, io::BufReader::new(io::stdin()), io::stdout())?)
 }

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use crate::matches::{Folder, Manifest, Schedule};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use crate::matches::{Folder, Manifest, Schedule};
 
 use super::{
     Options, print,

@@ -1,6 +1,7 @@
 //! Arguments and printing. Results go to standard output; progress and logs to standard error.
 
 mod accuracy;
+mod analysis;
 mod bench;
 mod bench_search;
 mod bench_serve;
@@ -15,6 +16,7 @@ mod profile;
 mod serve;
 mod standings;
 mod verify;
+mod views;
 
 use std::{
     ffi::OsString,
@@ -23,9 +25,9 @@ use std::{
     path::PathBuf,
 };
 
+use crate::{corpus::Corpus, sgf::Skipped};
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
-use crate::corpus::Corpus;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use options::{Common, Options};
 
@@ -49,6 +51,10 @@ enum Command {
     Gtp(gtp::Arguments),
     /// Show the network's policy and value for a position
     Eval(eval::Arguments),
+    /// Answer queries in KataGo's JSON analysis protocol
+    Analysis(analysis::Searching),
+    /// Analyse a game, and write a report of it
+    Review(analysis::Reviewing),
     /// Share the network with other processes, by the Open Inference Protocol
     Serve(serve::Arguments),
     /// Score the network against recorded games
@@ -86,6 +92,8 @@ fn run(command: Command, options: Options) -> Result<()> {
             clap_complete::generate(shell, &mut Arguments::command(), "hayago", &mut script);
             Ok(io::stdout().write_all(&script)?)
         }
+        Command::Analysis(arguments) => analysis::serve(&arguments, &options),
+        Command::Review(arguments) => analysis::review(&arguments, &options),
         Command::Serve(arguments) => serve::run(&arguments, &options),
         Command::Match(arguments) => play::run(&arguments, &options),
         Command::Merge(arguments) => merge::run(&arguments, &options),
@@ -114,7 +122,8 @@ fn print(options: &Options, json: &serde_json::Value, text: impl Display) -> Res
     if options.json {
         writeln!(io::stdout(), "{json}")?
     } else {
-        writeln!(io::stdout(), "{text}")?
+        // It takes the colours out where they are not wanted.
+        writeln!(anstream::stdout(), "{text}")?
     }
     Ok(())
 }
@@ -130,6 +139,11 @@ fn peak_memory_mib() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? >> 10)
+}
+
+/// Names a game that is left out.
+fn or_skip<T>(game: Result<T, Skipped>) -> Option<T> {
+    game.inspect_err(|game| log(format_args!("skipped {game}"))).ok()
 }
 
 /// Reads games, and names those that are left out.

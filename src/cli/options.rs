@@ -1,8 +1,12 @@
 //! The options that commands share.
 
-use std::{ops::Deref, path::PathBuf};
+use std::{
+    num::NonZero,
+    ops::Deref,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
 
 use super::log;
@@ -10,6 +14,7 @@ use crate::{
     go::{Game, KoRule, Komi, Scoring, Size},
     net::{MAX_BATCH, Network, Precision},
     setup::{Config, Source, Target},
+    sgf::{self, Record},
 };
 
 /// The evaluation cache's share of `--memory`. The trees have the rest.
@@ -76,7 +81,8 @@ impl From<Common> for Options {
             PrecisionChoice::Fp16 => Some(Precision::Fp16),
             PrecisionChoice::Fp32 => Some(Precision::Fp32),
         };
-        let (threads, log) = (common.threads.map_or(0, usize::from), Some((|text| log(text)) as fn(&str)));
+        let (threads, log) =
+            (common.threads.map_or(0, usize::from), Some((|text| log(text)) as fn(&str)));
         let config = Config { weights, patterns, backend, precision, kernel, threads, log };
         Self { config, memory, seed, json }
     }
@@ -108,6 +114,36 @@ impl Rules {
         let mut game = Game::with_rules(size, self.ko, self.komi.unwrap_or_default());
         game.set_scoring(self.rules);
         game
+    }
+}
+
+#[derive(Args)]
+pub struct GameFile {
+    /// An SGF file or collection, plain or .bz2
+    file: PathBuf,
+    /// Which of its games, counted from 1
+    #[arg(long, value_name = "N", default_value = "1")]
+    game: NonZero<usize>,
+}
+
+impl GameFile {
+    /// What `replay` makes of the game. An error names the file.
+    pub fn read<T>(&self, replay: impl FnOnce(Record) -> Result<T>) -> Result<T> {
+        let read = || {
+            let record = sgf::records(&sgf::read_text(&self.file)?).nth(self.game.get() - 1);
+            ensure!(record.is_some() || self.game.get() == 1, "it has no game {}", self.game);
+            replay(record.ok_or(sgf::Error::NoGame)??)
+        };
+        read().with_context(|| format!("cannot load {}", self.file.display()))
+    }
+
+    /// Refuses to have the game's own file written over.
+    pub fn check_is_not(&self, output: &Path) -> Result<()> {
+        let is_same = output
+            .canonicalize()
+            .is_ok_and(|at| self.file.canonicalize().is_ok_and(|own| own == at));
+        ensure!(!is_same, "{} is the game itself, and would be lost", output.display());
+        Ok(())
     }
 }
 

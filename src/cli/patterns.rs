@@ -2,9 +2,9 @@
 
 use std::{path::PathBuf, time::Instant};
 
+use crate::{rollout::Recipe, storage};
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
-use crate::{rollout::Recipe, storage};
 use serde_json::json;
 
 use super::{Options, print, progress_bar, read_games};

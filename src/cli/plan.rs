@@ -5,19 +5,20 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
-use clap::{Args, value_parser};
 use crate::{
-    setup::Stable,
     engine::{Files, Player, Settings, Strategy},
     go::{Game, MAX_MOVES, Scoring, Size},
     matches::{Checksums, Match, Openings, Schedule},
     search::{Method, Models, Puct},
+    setup::Stable,
     sgf,
 };
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, value_parser};
 
 use super::{
     options::{Options, Rules},
+    or_skip,
 };
 
 const DEFAULT_PLAYERS: [&str; 2] = ["visits=64", "policy"];
@@ -45,7 +46,7 @@ pub struct Terms {
     /// Black's stones on the star points; the komi is then 0.5 unless it is given
     #[arg(long, value_name = "N", conflicts_with = "book")]
     handicap: Option<usize>,
-    /// Take the openings in turn from the games of this SGF file
+    /// Take the openings in turn from the games of this SGF file or folder
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
     /// The length of an opening [default: 8 drawn from the policy, or all of a book's game]
@@ -81,28 +82,28 @@ fn read_book(
     moves: Option<usize>,
     rounds: usize,
 ) -> Result<(Vec<Game>, u32)> {
-    let (text, mut games, mut checksum) =
-        (sgf::read_text(path)?, Vec::new(), crc32fast::Hasher::new());
-    for (record, number) in sgf::records(&text).zip(1..) {
-        let opening = || {
-            let mut game =
-                record?.game_before(moves.map(|moves| moves.saturating_add(1)), start)?;
-            let (size, wanted) = (game.position().size(), start.position().size());
-            ensure!(size == wanted, "the board is {size}, not {wanted}");
-            ensure!(
-                game.position().passes() < 2,
-                "the game is over; --opening-moves takes its start"
-            );
-            game.set_komi(start.komi());
-            Ok(game)
-        };
-        let game = opening().with_context(|| format!("game {number}"))?;
+    let opening = |record: sgf::Record, _: &Game| {
+        let before = moves.map(|moves| moves.saturating_add(1));
+        let mut game = record.game_before(before, start).map_err(|cause| cause.to_string())?;
+        let (size, wanted) = (game.position().size(), start.position().size());
+        if size != wanted {
+            return Err(format!("the board is {size}, not {wanted}"));
+        } else if game.position().passes() > 1 {
+            return Err("the game is over; --opening-moves takes its start".into());
+        }
+        game.set_komi(start.komi());
+        // As a record, which is a small part of a game's size.
+        Ok(sgf::Record::of(&game))
+    };
+    let (mut games, mut checksum) = (Vec::new(), crc32fast::Hasher::new());
+    for record in sgf::read_each(&[path], opening)?.into_iter().filter_map(or_skip) {
         // Of the moves alone, so that a book may be saved again with other line ends or comments.
-        let record = sgf::Record::of(&game).to_string();
-        checksum.update(record.split_once("SZ[").unwrap_or_default().1.as_bytes());
-        games.extend((number <= rounds).then_some(game));
+        checksum.update(record.to_string().split_once("SZ[").unwrap_or_default().1.as_bytes());
+        if games.len() < rounds {
+            games.push(record.game_before(None, start)?);
+        }
     }
-    ensure!(!games.is_empty(), sgf::Error::NoGame);
+    ensure!(!games.is_empty(), "it has no game that can be used");
     Ok((games, checksum.finalize()))
 }
 

@@ -9,15 +9,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
 use crate::{
-    setup::Stable,
     engine,
     eval::Hardware,
     go::Size,
     matches::{Error, Finished, Folder, Manifest, Progress, Resources, Results, Shard},
+    setup::Stable,
 };
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
 use serde_json::{Value, json};
 use signal_hook::{consts::TERM_SIGNALS, flag};
 

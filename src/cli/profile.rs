@@ -2,9 +2,9 @@
 
 use std::{fs, path::PathBuf};
 
+use crate::{net::Input, profile::Profile};
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use crate::{net::Input, profile::Profile};
 use serde_json::json;
 
 use super::{

@@ -44,7 +44,10 @@ pub struct Arguments {
 }
 
 fn stall_seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| (0.01..=3600.0).contains(seconds)).ok_or("not from 0.01 to 3600")
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.01..=3600.0).contains(seconds))
+        .ok_or("not from 0.01 to 3600")
 }
 
 /// The real network on every GPU, or a stand-in that no client can take for it.
@@ -65,7 +68,8 @@ fn signalled() -> Result<impl Future<Output = ()>> {
         flag::register_conditional_default(signal, was_signalled.clone())?;
         flag::register(signal, was_signalled.clone())?;
     }
-    let (mut signals, (sender, receiver)) = (Signals::new(TERM_SIGNALS)?, tokio::sync::oneshot::channel());
+    let (mut signals, (sender, receiver)) =
+        (Signals::new(TERM_SIGNALS)?, tokio::sync::oneshot::channel());
     std::thread::Builder::new().spawn(move || sender.send(signals.forever().next()))?;
     Ok(async {
         _ = receiver.await;

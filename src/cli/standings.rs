@@ -5,14 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
-use clap::Args;
 use crate::{
     engine::Player,
     matches::{Results, Schedule},
     stats::{Estimate, Sprt},
     storage,
 };
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
 use serde_json::{Value, json};
 
 /// The table names this many, and the JSON all.

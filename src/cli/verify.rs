@@ -2,8 +2,6 @@
 
 use std::{fmt::Write, path::PathBuf};
 
-use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
 use crate::{
     cpu::{CpuBackend, Kernel},
     cuda::{self, Choice, CudaBackend},
@@ -12,6 +10,8 @@ use crate::{
     setup::Target,
     verify::{Findings, Standard},
 };
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{

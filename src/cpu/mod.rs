@@ -110,6 +110,14 @@ impl CpuBackend {
             capabilities,
         })
     }
+
+    /// One position's answer and its [`Lane::tower`], on the calling thread.
+    pub fn inspect(&self, input: &Input) -> (Output, Vec<f32>) {
+        SCRATCH.with_borrow_mut(|scratch| {
+            let tower = self.model.tower.run(std::slice::from_ref(input), scratch);
+            (heads::run(&self.model.heads, tower, input), tower.into())
+        })
+    }
 }
 
 impl Backend for CpuBackend {

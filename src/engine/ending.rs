@@ -40,7 +40,13 @@ impl Ending {
     /// With `cleanup`, the opponent's dead stones must be captured whatever the rules. A player that
     /// `hurries` has so few visits that a thorough look would cost more than its search, and gets
     /// one only when a pass is near.
-    pub fn of(game: &Game, patterns: &Patterns, cleanup: bool, hurries: bool, random: &mut impl Rng) -> Self {
+    pub fn of(
+        game: &Game,
+        patterns: &Patterns,
+        cleanup: bool,
+        hurries: bool,
+        random: &mut impl Rng,
+    ) -> Self {
         let (position, mover) = (game.position(), game.position().to_move());
         let (board, after_pass) = (position.board(), position.passes() > 0);
         let share = |points: PointSet| points.len() as f32 / board.len() as f32;
@@ -61,7 +67,8 @@ impl Ending {
                 let only_pass = Self::Near(Focus { moves: PointSet::EMPTY, pass: true });
                 return if sound.is_empty() { only_pass } else { Self::Far };
             }
-            if hurries && !after_pass && (sound - sure[0] - sure[1]).len() * rollouts >= ENOUGH_OPEN {
+            if hurries && !after_pass && (sound - sure[0] - sure[1]).len() * rollouts >= ENOUGH_OPEN
+            {
                 // The first stage is too rough to favour any move by.
                 if rollouts == STAGES[0].0 {
                     return Self::Far;

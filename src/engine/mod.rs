@@ -122,7 +122,15 @@ impl Engine {
         let (patterns, mut random) =
             (models.patterns.clone(), Xoshiro256PlusPlus::seed_from_u64(seed));
         let search = Search::new(settings.method, models, tree_bytes, random.next_u64())?;
-        Ok(Self { settings, search, patterns, random, focus: None, may_resign: false, was_forced: false })
+        Ok(Self {
+            settings,
+            search,
+            patterns,
+            random,
+            focus: None,
+            may_resign: false,
+            was_forced: false,
+        })
     }
 
     /// Its settings.

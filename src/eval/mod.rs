@@ -16,7 +16,7 @@ use std::{
 };
 
 use bytemuck::{Pod, Zeroable};
-pub use prior::{Prior, at_temperature};
+pub use prior::{Prior, at_temperature, raised};
 
 use crate::{
     features::{self, Symmetry},
@@ -269,11 +269,15 @@ impl<Tag> Client<'_, Tag> {
         self.evaluator.queue.send(self.channels[query.network], Errand(job, self.mailbox.clone()));
     }
 
+    /// Whether [`Client::receive`] has an answer waiting.
+    pub fn has_answer(&self) -> bool {
+        !self.hits.is_empty() || !self.mailbox.is_empty()
+    }
+
     /// Moves the batches along without waiting, and says whether [`Client::receive`] would return
     /// at once.
     pub fn poll(&mut self) -> bool {
-        let is_ready =
-            || !self.hits.is_empty() || !self.mailbox.is_empty() || self.in_flight() == 0;
+        let is_ready = || self.has_answer() || self.in_flight() == 0;
         is_ready() || {
             self.evaluator.queue.poll(&self.rota);
             is_ready()

@@ -28,18 +28,25 @@ impl Prior {
     }
 }
 
-/// The priors raised to one over `temperature`, and scaled to sum to 1.
+/// The probabilities raised to one over `temperature`, and scaled to sum to 1.
+pub fn raised<const N: usize>(probabilities: &[f32; N], temperature: f32) -> [f32; N] {
+    // Against the largest, so that no temperature takes them all to zero.
+    let top = probabilities.iter().copied().fold(0.0, f32::max);
+    if temperature == 1.0 || top == 0.0 {
+        return *probabilities;
+    }
+    let raise = |each: f32| if each == 0.0 { 0.0 } else { (each / top).powf(temperature.recip()) };
+    let weights = probabilities.map(raise);
+    let total: f32 = weights.iter().sum();
+    weights.map(|weight| weight / total)
+}
+
+/// The same for priors, of which those at the floor stay there.
 #[inline]
 pub fn at_temperature<const N: usize>(priors: &[Prior; N], temperature: f32) -> [Prior; N] {
     if temperature == 1.0 {
         return *priors;
     }
-    // Against the largest, so that no temperature takes them all to zero. The floor stays there.
-    let top = priors.iter().max().map_or(1.0, |top| top.get());
-    let raise = |prior: Prior| {
-        if prior.0 == 0 { 0.0 } else { (prior.get() / top).powf(temperature.recip()) }
-    };
-    let weights = priors.map(raise);
-    let total: f32 = weights.iter().sum();
-    weights.map(|weight| Prior::new(weight / total))
+    raised(&priors.map(|prior| if prior.0 == 0 { 0.0 } else { prior.get() }), temperature)
+        .map(Prior::new)
 }

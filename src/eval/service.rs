@@ -78,7 +78,8 @@ impl Order for Part {
             (_, Err(_)) => {}
             (Ok(output), Ok(outputs)) if output.is_finite() => outputs[index] = *output,
             (Ok(_), answer) => {
-                *answer = Err(BackendError(format!("the output for position {index} is not finite")));
+                *answer =
+                    Err(BackendError(format!("the output for position {index} is not finite")));
             }
             (Err(error), answer) => *answer = Err(error.clone()),
         }

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Color, Error, KoRule, Komi, Move, PointSet, Position, Scoring, Setup, Size, Statuses};
+use super::{
+    Color, Compensation, Error, KoRule, Komi, Move, PointSet, Position, Ruleset, Scoring, Setup,
+    Size, Statuses,
+};
 
 /// The most moves a game may hold. The longest professional games have about 400.
 pub const MAX_MOVES: usize = 10_000;
@@ -16,6 +19,7 @@ pub struct Game {
     occurred: FxHashSet<u64>,
     ko_rule: KoRule,
     scoring: Scoring,
+    compensation: Compensation,
     komi: Komi,
     handicap: usize,
 }
@@ -29,13 +33,24 @@ impl Game {
     /// An empty board.
     pub fn with_rules(size: Size, ko_rule: KoRule, komi: Komi) -> Self {
         let start = Position::new(size);
-        let (moves, occurred, scoring, handicap) = Default::default();
-        Self { position: start.clone(), start, moves, occurred, ko_rule, scoring, komi, handicap }
+        let (moves, occurred, scoring, compensation, handicap) = Default::default();
+        Self {
+            position: start.clone(),
+            start,
+            moves,
+            occurred,
+            ko_rule,
+            scoring,
+            compensation,
+            komi,
+            handicap,
+        }
     }
 
     /// An empty board under this game's rules and komi.
     pub fn cleared(&self, size: Size) -> Self {
-        Self { scoring: self.scoring, ..Self::with_rules(size, self.ko_rule, self.komi) }
+        let (scoring, compensation) = (self.scoring, self.compensation);
+        Self { scoring, compensation, ..Self::with_rules(size, self.ko_rule, self.komi) }
     }
 
     /// The current position.
@@ -73,9 +88,23 @@ impl Game {
         self.scoring
     }
 
-    /// Changes how it is counted.
+    /// Changes how it is counted. Only Chinese counting then compensates White for a handicap.
     pub fn set_scoring(&mut self, scoring: Scoring) {
-        self.scoring = scoring;
+        let compensation =
+            if scoring == Scoring::Chinese { Compensation::All } else { Compensation::None };
+        (self.scoring, self.compensation) = (scoring, compensation);
+    }
+
+    /// All of its rules.
+    pub fn rules(&self) -> Ruleset {
+        Ruleset { scoring: self.scoring, ko: self.ko_rule, compensation: self.compensation }
+    }
+
+    /// Changes them all. The moves so far stand.
+    pub fn set_rules(&mut self, rules: Ruleset) {
+        (self.scoring, self.ko_rule, self.compensation) =
+            (rules.scoring, rules.ko, rules.compensation);
+        self.replay(self.position.to_move());
     }
 
     /// The komi, without handicap compensation.
@@ -114,8 +143,12 @@ impl Game {
 
     /// All that White receives in the count: the komi and the handicap compensation.
     pub fn white_bonus(&self) -> f32 {
-        let is_compensated = self.scoring == Scoring::Chinese;
-        self.komi.points() + if is_compensated { self.handicap_stones() as f32 } else { 0.0 }
+        let compensation = match self.compensation {
+            Compensation::None => 0,
+            Compensation::AllButOne => self.handicap_stones().saturating_sub(1),
+            Compensation::All => self.handicap_stones(),
+        };
+        self.komi.points() + compensation as f32
     }
 
     /// What White must receive for a count by area to give this game's result, once `position` has
@@ -209,7 +242,11 @@ impl Game {
 
     /// Takes back the last move and returns it.
     pub fn undo(&mut self) -> Option<(Color, Move)> {
-        let undone = self.moves.pop()?;
+        self.moves.pop().inspect(|undone| self.replay(undone.0))
+    }
+
+    /// Makes the position and the history again from the moves.
+    fn replay(&mut self, to_move: Color) {
         self.position = self.start.clone();
         self.occurred.clear();
         for &(color, choice) in &self.moves {
@@ -217,8 +254,7 @@ impl Game {
             self.occurred.insert(self.position.repetition_key(self.ko_rule));
             self.position.play_legal(choice);
         }
-        self.set_to_move(undone.0);
-        Some(undone)
+        self.set_to_move(to_move);
     }
 
     /// Black's lead, with every stone counted as alive.

@@ -145,7 +145,13 @@ impl Reader {
 
     /// Whether `defence` saves the chain at `prey`, which is in atari. It is `quiet` if it is known
     /// to have nothing to capture.
-    fn defence_escapes(&mut self, prey: Point, defender: Color, defence: Point, quiet: bool) -> bool {
+    fn defence_escapes(
+        &mut self,
+        prey: Point,
+        defender: Color,
+        defence: Point,
+        quiet: bool,
+    ) -> bool {
         let stones = self.chains.size(prey);
         if self.chains.is_suicide(defence, defender) {
             return false;

@@ -20,6 +20,7 @@ mod point;
 mod point_set;
 mod position;
 mod rules;
+mod ruleset;
 
 pub use count::{Statuses, areas};
 pub use game::{Game, MAX_MOVES};
@@ -29,6 +30,7 @@ pub use point::{Color, Move, POINTS, Point, SIDE, Size};
 pub use point_set::PointSet;
 pub use position::{Position, Setup};
 pub use rules::{KoRule, Komi, Outcome, Scoring};
+pub use ruleset::{Compensation, Ruleset};
 
 pub(crate) use chains::{Cell, Chains, Observer};
 pub(crate) use point::{CELLS, PITCH};
@@ -47,6 +49,8 @@ pub enum Error {
     Komi(String),
     #[error("the rules {0:?} are not chinese, japanese or tromp-taylor")]
     Rules(String),
+    #[error("the rules {0:?} are not chinese, japanese, korean, aga, new-zealand or tromp-taylor")]
+    Ruleset(String),
     #[error("the point is off the board")]
     OffBoard,
     #[error("the point is occupied")]

@@ -95,6 +95,14 @@ impl Size {
         (row < self.side() && column < self.side()).then(|| Point::at(row, column))
     }
 
+    /// The points between two opposite corners.
+    pub fn rectangle(self, from: Point, to: Point) -> impl Iterator<Item = Point> {
+        let span = |a: usize, b: usize| a.min(b)..=a.max(b);
+        let row =
+            move |row| span(from.column(), to.column()).filter_map(move |at| self.point(row, at));
+        span(from.row(), to.row()).flat_map(row)
+    }
+
     /// Every point, row by row from the top left.
     pub fn points(self) -> impl Iterator<Item = Point> {
         let side = self.side();

@@ -151,6 +151,11 @@ impl Position {
         self.stones[color as usize]
     }
 
+    /// The stone on a point.
+    pub fn stone(&self, point: Point) -> Option<Color> {
+        [Color::Black, Color::White].into_iter().find(|&color| self.stones(color).contains(point))
+    }
+
     /// Every point.
     #[inline]
     pub fn board(&self) -> PointSet {

@@ -28,6 +28,13 @@ impl<'a> Arguments<'a> {
         self.word(what)?.parse().map_err(syntax_error)
     }
 
+    /// Takes the next word only if it is a `T`.
+    pub fn optional<T: std::str::FromStr>(&mut self) -> Option<T> {
+        let value = self.0.first()?.parse().ok()?;
+        self.0 = &self.0[1..];
+        Some(value)
+    }
+
     pub fn color(&mut self) -> Result<Color, String> {
         self.parsed("the colour")
     }

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::{
     Session,
+    analyze::{self, Dialect},
     arguments::{Arguments, syntax_error},
     scoring, time,
 };
 use crate::{
-    engine::Decision,
-    go::{self, Game, Move, Point, PointSet, Setup, Size},
-    sgf,
+    go::{self, Color, Game, Move, Point, PointSet, Setup, Size},
+    render, sgf, storage,
 };
 
 pub(super) type Reply = Result<String, String>;
@@ -22,7 +22,7 @@ const BAD_COUNT: &str = "invalid number of stones";
 const COMMANDS: &[(&str, Command)] = &[
     ("protocol_version", |_, _| Ok("2".into())),
     ("name", |_, _| Ok("hayago".into())),
-    ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
+    ("version", |session, _| Ok(session.equipment.version.into())),
     ("known_command", |_, arguments| {
         Ok(find(arguments.word("the command")?).is_some().to_string())
     }),
@@ -37,13 +37,29 @@ const COMMANDS: &[(&str, Command)] = &[
     ("place_free_handicap", place_free_handicap),
     ("set_free_handicap", set_free_handicap),
     ("play", play),
-    ("genmove", |session, arguments| genmove(session, arguments, false)),
-    ("kgs-genmove_cleanup", |session, arguments| genmove(session, arguments, true)),
+    ("genmove", |session, arguments| session.generate(arguments.color()?, false, true)),
+    ("reg_genmove", |session, arguments| session.generate(arguments.color()?, false, false)),
+    ("kgs-genmove_cleanup", |session, arguments| session.generate(arguments.color()?, true, true)),
+    ("lz-analyze", |session, words| analyze::ask(session, words, Dialect::Leela, false)),
+    ("lz-genmove_analyze", |session, words| analyze::ask(session, words, Dialect::Leela, true)),
+    ("kata-analyze", |session, words| analyze::ask(session, words, Dialect::KataGo, false)),
+    ("kata-genmove_analyze", |session, words| analyze::ask(session, words, Dialect::KataGo, true)),
+    // Any line ends an analysis, the cache never changes an answer, and a game needs no farewell.
+    ("stop", |_, _| DONE),
+    ("clear_cache", |_, _| DONE),
+    ("kgs-game_over", |_, _| DONE),
+    ("get_komi", |session, _| Ok(session.game.komi().to_string())),
+    ("showboard", showboard),
+    ("printsgf", printsgf),
     ("time_settings", time::time_settings),
     ("kgs-time_settings", time::named_time_settings),
     ("kata-time_settings", time::named_time_settings),
     ("time_left", time::time_left),
-    ("kgs-rules", scoring::rules),
+    ("kata-list_time_settings", |_, _| Ok("none absolute byoyomi canadian fischer".into())),
+    ("kgs-rules", scoring::kgs_rules),
+    ("kata-set-rules", scoring::set_rules),
+    ("kata-set-rule", scoring::set_rule),
+    ("kata-get-rules", scoring::get_rules),
     ("final_score", scoring::final_score),
     ("final_status_list", scoring::final_status_list),
     ("undo", |session, _| session.game.undo().map_or(Err("cannot undo".into()), |_| DONE)),
@@ -146,15 +162,22 @@ fn play(session: &mut Session, arguments: &mut Arguments) -> Reply {
     }
 }
 
-fn genmove(session: &mut Session, arguments: &mut Arguments, cleanup: bool) -> Reply {
-    let color = arguments.color()?;
-    match session.think(color, cleanup)? {
-        Decision::Resign => Ok("resign".into()),
-        Decision::Play(choice) => {
-            session.game.play(color, choice).map_err(|error| error.to_string())?;
-            session.awaits_opponent = true;
-            Ok(choice.name(size(session)))
-        }
+fn showboard(session: &mut Session, _: &mut Arguments) -> Reply {
+    let position = session.game.position();
+    let [black, white] = [Color::White, Color::Black].map(|color| position.prisoners(color));
+    let (mover, komi, board) = (position.to_move(), session.game.komi(), render::diagram(position));
+    Ok(format!(
+        "{mover:?} to move, komi {komi}; Black has captured {black}, and White {white}\n{board}"
+    ))
+}
+
+/// To the file if one is named, and otherwise as the reply.
+fn printsgf(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let text = sgf::Record::of(&session.game).to_string();
+    match arguments.0.join(" ").as_str() {
+        "" | "-" => Ok(text.trim_end().into()),
+        name => storage::write_whole(Path::new(name), text.as_bytes())
+            .map_or_else(|cause| Err(format!("cannot write file: {cause}")), |()| DONE),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The Go Text Protocol, version 2.
 
+mod analyze;
 mod arguments;
 mod commands;
 mod scoring;
@@ -7,7 +8,7 @@ mod session;
 mod time;
 
 use std::{
-    io::{self, BufRead, Read, Write},
+    io::{self, BufRead, Write},
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -18,34 +19,23 @@ use std::{
 
 pub use session::{Equipment, Session};
 
+use crate::lines::read_line;
+
 /// The longest real command, a whole board of handicap stones, is under 2 KiB.
 const MAX_LINE_BYTES: usize = 64 << 10;
-
-/// A line, and whether it was cut short; or none at the end of the input.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<(String, bool)>> {
-    let mut bytes = Vec::new();
-    if input.take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)? == 0 {
-        return Ok(None);
-    }
-    let too_long = bytes.len() == MAX_LINE_BYTES && !bytes.ends_with(b"\n");
-    if too_long {
-        input.skip_until(b'\n')?;
-    }
-    Ok(Some((clean(&String::from_utf8_lossy(&bytes)), too_long)))
-}
 
 /// Answers commands until `quit` or the end of the input. The input is read on a thread of its
 /// own, so that a command can interrupt a search.
 pub fn serve(
     session: &mut Session,
     mut input: impl BufRead + Send + 'static,
-    mut output: impl Write,
+    mut output: impl Write + Send,
 ) -> io::Result<()> {
     let ((sender, lines), waiting) = (mpsc::sync_channel(64), Arc::new(AtomicUsize::new(0)));
     let announced = waiting.clone();
     thread::Builder::new().spawn(move || {
         loop {
-            let line = read_line(&mut input);
+            let line = read_line(&mut input, MAX_LINE_BYTES);
             let is_last = !matches!(line, Ok(Some(_)));
             announced.fetch_add(1, Ordering::Relaxed);
             if sender.send(line).is_err() || is_last {
@@ -53,10 +43,12 @@ pub fn serve(
             }
         }
     })?;
+    let is_interrupted = || waiting.load(Ordering::Relaxed) > 0;
     while !session.has_quit {
-        session.ponder(|| waiting.load(Ordering::Relaxed) > 0);
+        session.ponder(is_interrupted);
         let Some((line, too_long)) = lines.recv().unwrap_or(Ok(None))? else { break };
         waiting.fetch_sub(1, Ordering::Relaxed);
+        let line = clean(&line);
         let mut words = line.split_ascii_whitespace().peekable();
         if words.peek().is_none() {
             continue;
@@ -67,9 +59,14 @@ pub fn serve(
         } else {
             commands::run(session, words.next().unwrap_or(""), &words.collect::<Vec<_>>())
         };
-        match reply {
-            Ok(text) => write!(output, "={id} {text}\n\n")?,
-            Err(text) => write!(output, "?{id} {}\n\n", text.replace('\n', " "))?,
+        match (reply, session.analysis.take()) {
+            (Ok(_), Some(analysis)) => {
+                writeln!(output, "={id}").and_then(|()| output.flush())?;
+                session.analyse(&analysis, &mut output, is_interrupted)?;
+                writeln!(output)?;
+            }
+            (Ok(text), None) => write!(output, "={id} {text}\n\n")?,
+            (Err(text), _) => write!(output, "?{id} {}\n\n", text.replace('\n', " "))?,
         }
         output.flush()?;
     }

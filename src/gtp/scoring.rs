@@ -5,11 +5,34 @@ use super::{
     arguments::{Arguments, syntax_error},
     commands::{DONE, Reply, vertex_list},
 };
-use crate::go::{Outcome, Scoring, Statuses};
+use crate::{
+    analysis::rules,
+    go::{Outcome, Ruleset, Scoring, Statuses},
+};
 
-pub(super) fn rules(session: &mut Session, arguments: &mut Arguments) -> Reply {
-    session.game.set_scoring(arguments.parsed("the name of the rules")?);
+/// It leaves the ko rule as it is.
+pub(super) fn kgs_rules(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let named: Ruleset = arguments.parsed("the name of the rules")?;
+    session.game.set_rules(Ruleset { ko: session.game.ko_rule(), ..named });
     DONE
+}
+
+pub(super) fn set_rules(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let text = arguments.0.join(" ");
+    let value = serde_json::from_str(&text).unwrap_or(text.into());
+    session.game.set_rules(rules::read(&value).map_err(syntax_error)?);
+    DONE
+}
+
+pub(super) fn set_rule(session: &mut Session, arguments: &mut Arguments) -> Reply {
+    let (mut all, key) = (session.game.rules(), arguments.word("the rule")?);
+    rules::set(&mut all, key, &arguments.word("its value")?.into()).map_err(syntax_error)?;
+    session.game.set_rules(all);
+    DONE
+}
+
+pub(super) fn get_rules(session: &mut Session, _: &mut Arguments) -> Reply {
+    Ok(rules::write(session.game.rules()).to_string())
 }
 
 pub(super) fn final_score(session: &mut Session, _: &mut Arguments) -> Reply {

@@ -1,16 +1,22 @@
 //! The engine behind the protocol: one game, its clocks, and one tree that follows it.
 
-use std::time::Instant;
+use std::{
+    io::{self, Write},
+    sync::{Mutex, OnceLock},
+    time::Instant,
+};
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::analyze::Analysis;
 use crate::{
+    analysis::Surveyor,
     engine::{Clock, Decision, Engine, Player, Settings, Turn},
     eval::Evaluator,
     go::{Color, Game, Move, Size},
     rollout::Survey,
-    search::{Models, OutOfMemory},
+    search::{Models, OutOfMemory, Restriction, Search},
 };
 
 /// What a session plays with.
@@ -27,6 +33,8 @@ pub struct Equipment<'a> {
     pub seed: u64,
     /// Whether to search on the opponent's time.
     pub ponders: bool,
+    /// The reply to `version`.
+    pub version: &'a str,
     /// Gets what the user should know and the protocol has no place for.
     pub log: fn(&str),
 }
@@ -41,15 +49,19 @@ pub struct Session<'a> {
     pub(super) is_untimed: bool,
     /// Whether the last command left the opponent to move.
     pub(super) awaits_opponent: bool,
+    /// What the last command has left to be streamed.
+    pub(super) analysis: Option<Analysis>,
+    pub(super) equipment: Equipment<'a>,
     player: Player,
     engine: Engine,
-    equipment: Equipment<'a>,
+    /// Loaded for the first analysis.
+    surveyor: Option<Surveyor>,
     /// The last size that it said it has no network for.
     explained: Size,
 }
 
 impl<'a> Session<'a> {
-    /// Starts on `game`, whose ko rule lasts for the session. `player` gives the time limits.
+    /// Starts on `game`. `player` gives the time limits.
     pub fn new(
         game: Game,
         player: Player,
@@ -65,6 +77,8 @@ impl<'a> Session<'a> {
             is_untimed: false,
             clocks,
             awaits_opponent: false,
+            analysis: None,
+            surveyor: None,
             player,
             engine,
             equipment,
@@ -87,21 +101,97 @@ impl<'a> Session<'a> {
         game
     }
 
-    /// Finds `color`'s move, and takes its time off the clock in case no `time_left` follows.
-    pub(super) fn think(&mut self, color: Color, cleanup: bool) -> Result<Decision, String> {
-        let (started, game) = (Instant::now(), self.with_turn(color));
-        let size = game.position().size();
+    /// The game with `color` to move, which the engine is made ready for.
+    fn prepare(&mut self, color: Color, restrictions: &[Restriction]) -> Game {
+        let size = self.game.position().size();
         if std::mem::replace(&mut self.explained, size) != size && size != Size::FULL {
             (self.equipment.log)(&crate::engine::without_network(size));
         }
-        let clock = &mut self.clocks[color as usize];
+        self.engine.search().restrict(restrictions);
+        self.with_turn(color)
+    }
+
+    /// Finds `color`'s move. If it `plays` it, it takes the time off the clock too, in case no
+    /// `time_left` follows. Returns the move's name.
+    pub(super) fn generate(
+        &mut self,
+        color: Color,
+        cleanup: bool,
+        plays: bool,
+    ) -> Result<String, String> {
+        let game = self.prepare(color, &[]);
+        self.decide(&game, cleanup, plays, |_| true)
+    }
+
+    fn decide(
+        &mut self,
+        game: &Game,
+        cleanup: bool,
+        plays: bool,
+        watch: impl Fn(&Search) -> bool + Sync,
+    ) -> Result<String, String> {
+        let (started, color) = (Instant::now(), game.position().to_move());
+        let (clock, Equipment { evaluator, threads, .. }) =
+            (&mut self.clocks[color as usize], &self.equipment);
         let turn = Turn { budget: self.player.budget(clock.as_ref(), game.position()), cleanup };
-        let decision =
-            self.engine.think(&game, turn, self.equipment.evaluator, self.equipment.threads);
-        if let Some(clock) = clock {
+        let decision = self.engine.think_while(game, turn, evaluator, *threads, watch);
+        if let Some(clock) = clock.as_mut().filter(|_| plays) {
             clock.charge(started.elapsed().as_secs_f64() + self.engine.settings().lag);
         }
-        decision.map_err(|error| error.to_string())
+        let Decision::Play(choice) = decision.map_err(|error| error.to_string())? else {
+            return Ok("resign".into());
+        };
+        if plays {
+            self.game.play(color, choice).map_err(|error| error.to_string())?;
+            self.awaits_opponent = true;
+        }
+        Ok(choice.name(game.position().size()))
+    }
+
+    /// Writes `info` lines until the move is found, or else until `is_interrupted`. The reply has
+    /// begun as a success, so a failure can only be logged.
+    pub(super) fn analyse(
+        &mut self,
+        analysis: &Analysis,
+        output: &mut (impl Write + Send),
+        is_interrupted: impl Fn() -> bool + Sync,
+    ) -> io::Result<()> {
+        let game = self.prepare(analysis.color, &analysis.restrictions);
+        let Equipment { evaluator, threads, log, ref models, .. } = self.equipment;
+        let surveyor =
+            self.surveyor.take().map_or_else(|| Surveyor::new(models.patterns.clone()), Ok);
+        let estimate = self.surveyor.insert(surveyor.map_err(io::Error::other)?).estimate(&game);
+        let (stream, failure) = (Mutex::new((&mut *output, Instant::now())), OnceLock::new());
+        let watch = |search: &Search| {
+            if let Ok((output, reported)) = stream.try_lock().as_deref_mut()
+                && reported.elapsed() >= analysis.interval
+            {
+                let written = output.write_all(analysis.line(search, &estimate).as_bytes());
+                written
+                    .and_then(|()| output.flush())
+                    .unwrap_or_else(|error| _ = failure.set(error));
+                *reported = Instant::now();
+            }
+            failure.get().is_none()
+        };
+        let played = match analysis.plays {
+            true => self.decide(&game, false, true, watch).map(Some),
+            false => {
+                (self.engine.ponder(&game, evaluator, threads, |at| watch(at) && !is_interrupted()))
+                    .map(|()| None)
+                    .map_err(|error| error.to_string())
+            }
+        };
+        failure.into_inner().map_or(Ok(()), Err)?;
+        if let Some(name) =
+            played.inspect_err(|cause| log(&format!("the analysis failed: {cause}"))).ok().flatten()
+        {
+            if self.engine.report().visits > 0 {
+                output.write_all(analysis.line(self.engine.search(), &estimate).as_bytes())?;
+            }
+            writeln!(output, "play {name}")?;
+        }
+        Ok(())
     }
 
     /// The policy's first choice in some other game.
@@ -125,6 +215,7 @@ impl<'a> Session<'a> {
     pub(super) fn ponder(&mut self, is_interrupted: impl Fn() -> bool + Sync) {
         let Equipment { evaluator, threads, ponders, log, .. } = self.equipment;
         if ponders && self.awaits_opponent && self.game.position().passes() < 2 {
+            self.engine.search().restrict(&[]);
             let pondered =
                 self.engine.ponder(&self.game, evaluator, threads, |_| !is_interrupted());
             pondered.unwrap_or_else(|error| log(&format!("stopped pondering: {error}")));

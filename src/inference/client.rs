@@ -118,7 +118,8 @@ impl RemoteBackend {
         let mut metadata: Value = serde_json::from_slice(&reply.bytes).unwrap_or_default();
         let description = metadata.get_mut("parameters").map(Value::take).unwrap_or_default();
         let Description { network, device, precision, best_batch } =
-            serde_json::from_value(description).map_err(|_| connection.error("it is not hayago"))?;
+            serde_json::from_value(description)
+                .map_err(|_| connection.error("it is not hayago"))?;
         let batch = (best_batch / LANES).clamp(1, MAX_BATCH);
         let capabilities = Arc::new(Capabilities {
             backend: "server",

@@ -27,7 +27,8 @@ pub struct Description {
 impl Description {
     /// The reply to a request for the model's metadata.
     pub fn metadata(&self) -> Value {
-        let rows = |name, datatype| json!({ "name": name, "datatype": datatype, "shape": [-1, POINTS] });
+        let rows =
+            |name, datatype| json!({ "name": name, "datatype": datatype, "shape": [-1, POINTS] });
         let column = |name| json!({ "name": name, "datatype": "FP32", "shape": [-1] });
         json!({
             "name": MODEL,

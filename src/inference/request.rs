@@ -66,7 +66,8 @@ fn wanted_outputs(body: &Body) -> Result<Vec<(&'static str, bool)>, String> {
     }
     let take = |Wanted { name, parameters }| {
         let place = unlisted.iter().position(|&known| known == name);
-        let place = place.ok_or_else(|| format!("{name:.40} is not policy or value, or is repeated"))?;
+        let place =
+            place.ok_or_else(|| format!("{name:.40} is not policy or value, or is repeated"))?;
         let is_binary = parameters.and_then(|given| given.binary_data).unwrap_or(all_binary);
         Ok((unlisted.remove(place), is_binary))
     };

@@ -45,7 +45,8 @@ impl Reply {
     pub fn write(&self, outputs: &[Output]) -> Message {
         let tensor = |&(name, is_binary): &(&str, bool)| {
             let shape = &[outputs.len(), POINTS][..if name == "policy" { 2 } else { 1 }];
-            let data = || outputs.iter().flat_map(|output| numbers(name, output)).copied().collect();
+            let data =
+                || outputs.iter().flat_map(|output| numbers(name, output)).copied().collect();
             Tensor::new(name, shape, (!is_binary).then(data))
         };
         let tensors: Vec<_> = self.outputs.iter().map(tensor).collect();

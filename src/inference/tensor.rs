@@ -80,7 +80,8 @@ impl<T: Element> Tensor<Vec<T>> {
     /// Without `data`, it announces bytes after the JSON.
     pub fn new(name: &str, shape: &[usize], data: Option<Vec<T>>) -> Self {
         let binary_data_size = Some(shape.iter().product::<usize>() * size_of::<T>());
-        let parameters = data.is_none().then(|| Parameters { binary_data_size, ..Default::default() });
+        let parameters =
+            data.is_none().then(|| Parameters { binary_data_size, ..Default::default() });
         Self { name: name.into(), shape: shape.into(), datatype: T::NAME.into(), parameters, data }
     }
 
@@ -98,7 +99,8 @@ impl Tensor<&RawValue> {
     ) -> Result<Cow<'b, [u8]>, String> {
         let (name, size) = (&self.name, shape.iter().product::<usize>() * size_of::<T>());
         if self.datatype != T::NAME || self.shape != shape {
-            let found = format!("{:.20} {:?}", self.datatype, &self.shape[..self.shape.len().min(4)]);
+            let found =
+                format!("{:.20} {:?}", self.datatype, &self.shape[..self.shape.len().min(4)]);
             return Err(format!("{name} must be {} {shape:?}, not {found}", T::NAME));
         }
         let bytes = match (self.parameters.and_then(|given| given.binary_data_size), self.data) {
@@ -111,7 +113,8 @@ impl Tensor<&RawValue> {
                 if text.bytes().filter(|&byte| byte == b',').count() >= size / size_of::<T>() {
                     return Err(format!("{name} has more numbers than its shape"));
                 }
-                let is_nested = text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('['));
+                let is_nested =
+                    text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('['));
                 let numbers: Result<Vec<T>, _> = match is_nested {
                     true => serde_json::from_str::<Vec<Vec<T>>>(text).map(|rows| rows.concat()),
                     false => serde_json::from_str(text),

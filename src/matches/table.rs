@@ -99,7 +99,8 @@ impl<'a> Table<'a> {
             }
         };
         let settings = Settings { samples: true, ..Settings::policy() };
-        let opener = drawing.map(|(_, models, seed)| Engine::new(settings, models.clone(), 0, seed));
+        let opener =
+            drawing.map(|(_, models, seed)| Engine::new(settings, models.clone(), 0, seed));
         Ok(Self {
             plan,
             stop,

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Span;
 use crate::{
-    features::{self, Planes},
+    features::{self, Planes, Symmetry},
     go::{Game, POINTS},
 };
 
@@ -41,6 +41,11 @@ impl Input {
         }
     }
 
+    /// The same position under a symmetry.
+    pub fn turned(&self, symmetry: Symmetry) -> Self {
+        Self::new(symmetry.apply(&self.planes), self.komi)
+    }
+
     /// The inverse of [`Input::with_komi`].
     pub fn white_bonus(&self) -> f32 {
         features::to_move(&self.planes).komi(self.komi)
@@ -66,6 +71,17 @@ pub struct Output {
 const _: () = assert!(size_of::<Input>() == 2896 && size_of::<Output>() == 1448);
 
 impl Output {
+    /// The mean of the outputs for one input [turned](Input::turned) in several ways.
+    pub fn mean<'a>(outputs: impl ExactSizeIterator<Item = (Symmetry, &'a Self)>) -> Self {
+        let (mut mean, count) = (Self::zeroed(), outputs.len() as f32);
+        for (symmetry, output) in outputs {
+            let policy = symmetry.inverse().apply(&output.policy);
+            mean.policy.iter_mut().zip(policy).for_each(|(sum, each)| *sum += each / count);
+            mean.value += output.value / count;
+        }
+        mean
+    }
+
     /// The index of the likeliest point; the first, if several tie.
     pub fn top_move(&self) -> usize {
         (1..POINTS).fold(0, |best, at| if self.policy[at] > self.policy[best] { at } else { best })

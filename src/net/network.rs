@@ -115,6 +115,17 @@ impl Network {
         }
     }
 
+    /// The value head's ownership plane, as weights for the last layer's numbers or for its int8
+    /// bytes, and a bias.
+    pub fn ownership_plane(&self, in_int8: bool) -> Option<(Vec<f32>, f32)> {
+        let (mut weights, bias) = self.heads.value.as_ref()?.ownership.clone();
+        if in_int8 {
+            let scales = self.activation_scales.as_ref()?.last()?;
+            weights.iter_mut().zip(scales).for_each(|(weight, scale)| *weight *= scale);
+        }
+        Some((weights, bias))
+    }
+
     /// Whether the network can run in int8.
     pub fn is_calibrated(&self) -> bool {
         self.activation_scales.is_some()

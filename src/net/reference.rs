@@ -7,12 +7,17 @@ use crate::go::{POINTS, SIDE};
 
 /// The network's answer in f32.
 pub fn evaluate(network: &Network, input: &Input) -> Output {
+    network.heads().run(&activations(network, input, usize::MAX), input, dot)
+}
+
+/// The output of the first `layers`, as `[point][filter]`.
+pub fn activations(network: &Network, input: &Input, layers: usize) -> Vec<f32> {
     let mut activations: Vec<f32> = unpack(input);
-    for layer in network.tower() {
+    for layer in network.tower().iter().take(layers) {
         let sums = convolve(layer, &activations).into_iter().zip(layer.bias.iter().cycle());
         activations = sums.map(|(sum, bias)| (sum + bias).max(0.0)).collect();
     }
-    network.heads().run(&activations, input, dot)
+    activations
 }
 
 /// The answer in int8, and the last layer in the form of [`Lane::tower`](super::Lane::tower).

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::tensors::{self, LoadError, Tensors};
 
-const IDENTITY: [(&str, &[&str]); 2] = [("format", &["hayago-patterns"]), ("format_version", &["1"])];
+const IDENTITY: [(&str, &[&str]); 2] =
+    [("format", &["hayago-patterns"]), ("format_version", &["1"])];
 /// In each list: thirty times what training keeps.
 const MOST_KEYS: usize = 1 << 20;
 /// Trained weights stay within about 10. A rollout could not draw a move from much larger ones.

@@ -28,6 +28,7 @@ pub(super) fn edge_move(edge: Edge) -> Move {
 pub(super) struct Moves {
     /// The stones to consider.
     pub candidates: PointSet,
+    pub may_pass: bool,
     /// What a policy would spend on filling these says that nothing is left to play.
     pub eyes: PointSet,
     pub focus: Option<Focus>,
@@ -57,7 +58,8 @@ impl Moves {
     }
 
     fn list(&self, priors: &[Prior; POINTS], pass: Prior, opened: &[Edge]) -> Vec<Edge> {
-        let (mut edges, mut stones, mut may_pass) = (Vec::with_capacity(64), self.candidates, true);
+        let (mut edges, mut stones, mut may_pass) =
+            (Vec::with_capacity(64), self.candidates, self.may_pass);
         for choice in opened.iter().map(|&edge| edge_move(edge)) {
             edges.push(edge(choice, choice.point().map_or(pass, |point| priors[point.index()])));
             choice.point().map_or_else(|| may_pass = false, |point| stones.remove(point));
@@ -93,7 +95,7 @@ impl Moves {
             edges.push(edge(Move::Pass, pass));
         }
         edges[opened.len()..].sort_unstable_by(|a, b| b.cmp(a));
-        if edges.len() <= self.candidates.len() {
+        if edges.len() < self.candidates.len() + usize::from(self.may_pass) {
             edges.push(Edge::from(best_unlikely) << 16 | MORE);
         }
         edges

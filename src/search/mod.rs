@@ -25,6 +25,7 @@ mod method;
 mod node;
 mod pace;
 mod report;
+mod restriction;
 mod tree;
 mod visit;
 mod workers;
@@ -36,6 +37,7 @@ pub use pace::Pace;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 pub use report::{Candidate, Report};
+pub use restriction::Restriction;
 pub use tree::Puct;
 pub use visit::{Gathered, Leaf};
 
@@ -72,6 +74,7 @@ pub struct Search {
     arena: Arena,
     game: Game,
     focus: Option<Focus>,
+    restrictions: Vec<Restriction>,
     /// Whether no number of visits ends it.
     is_open_ended: bool,
     /// As it was asked for, and as it is on this game's board.
@@ -95,11 +98,12 @@ impl Search {
         let room = (bytes - bytes / (SCRATCH_SHARE + 1)).max(MIN_BYTES);
         let (arena, game) =
             (Arena::new(room / 8).ok_or(OutOfMemory(bytes))?, Game::new(Size::FULL));
-        let (focus, is_open_ended, unstarted, collisions) = Default::default();
+        let (focus, restrictions, is_open_ended, unstarted, collisions) = Default::default();
         Ok(Self {
             arena,
             game,
             focus,
+            restrictions,
             is_open_ended,
             asked: method,
             method,
@@ -118,7 +122,10 @@ impl Search {
     /// Prepares to search `game` until its root has `visits`, or without end. If the game continues
     /// the last one under the same rules and komi, the subtree and its visits are kept.
     pub fn start(&mut self, game: &Game, focus: Option<Focus>, visits: Option<u32>) {
-        let fits = |&node: &usize| focus == if node == ROOT { self.focus } else { None };
+        let fits = |&node: &usize| match node {
+            ROOT => focus == self.focus,
+            _ => focus.is_none() && self.restrictions.is_empty(),
+        };
         match self.find(game).filter(fits) {
             Some(node) => compact::promote(&mut self.arena, node),
             None => compact::clear(&mut self.arena),
@@ -131,6 +138,19 @@ impl Search {
             |visits: u32| visits.clamp(1, MAX_VISITS).saturating_sub(self.visits()).into();
         // Far from overflow, since visits are given back too.
         *self.unstarted.0.get_mut() = visits.map_or(i64::MAX / 2, missing);
+    }
+
+    /// Keeps the searches that start from now on to these restrictions. A change forgets the tree.
+    pub fn restrict(&mut self, restrictions: &[Restriction]) {
+        if self.restrictions != restrictions {
+            self.restrictions = restrictions.into();
+            compact::clear(&mut self.arena);
+        }
+    }
+
+    /// The game at the root.
+    pub fn game(&self) -> &Game {
+        &self.game
     }
 
     /// The expanded node that stands for `game`.

@@ -38,7 +38,8 @@ impl Search {
     /// `first`, and then the most visited reply at each turn. The search may be running.
     pub fn variation(&self, first: Move) -> Vec<Move> {
         let arena = &self.arena;
-        let children = |node| arena.node(node).expansion().into_iter().flat_map(|at| arena.children(at));
+        let children =
+            |node| arena.node(node).expansion().into_iter().flat_map(|at| arena.children(at));
         let visits = |child: &(_, usize)| arena.node(child.1).stats().visits;
         let start = children(ROOT).find(|child| edge_move(child.0) == first);
         let line = std::iter::successors(start, |child| {

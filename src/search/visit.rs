@@ -144,9 +144,16 @@ impl Search {
 
     fn moves(&self, path: &Path, query: Query, all: bool) -> Moves {
         let eyes = query.position.eyes() & query.legal;
-        let is_root = path.edges().len() == 0;
-        let focus = self.focus.filter(|_| is_root);
-        Moves { candidates: query.legal - eyes, eyes, focus, all: all || is_root }
+        let (depth, mover) = (path.edges().len(), query.position.to_move());
+        let (focus, all) = (self.focus.filter(|_| depth == 0), all || depth == 0);
+        let mut moves = Moves { candidates: query.legal - eyes, may_pass: true, eyes, focus, all };
+        for rule in
+            self.restrictions.iter().filter(|rule| rule.color == mover && depth < rule.depth)
+        {
+            moves.candidates = moves.candidates - rule.points;
+            moves.may_pass &= !rule.pass;
+        }
+        moves
     }
 
     fn tree_priors(&self, position: &Position) -> [Prior; POINTS] {

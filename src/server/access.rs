@@ -10,7 +10,8 @@ use super::refusal::Refusal;
 fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     })
 }
 
@@ -27,7 +28,9 @@ pub fn check(headers: &HeaderMap, token: Option<&str>) -> Result<(), Refusal> {
     };
     let (scheme, given) =
         text(header::AUTHORIZATION).and_then(|value| value.split_once(' ')).unwrap_or_default();
-    if scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.as_bytes()).into() {
+    if scheme.eq_ignore_ascii_case("bearer")
+        && given.trim().as_bytes().ct_eq(token.as_bytes()).into()
+    {
         return Ok(());
     }
     Err(Refusal(StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong".into()))

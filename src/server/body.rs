@@ -49,10 +49,17 @@ impl Claim {
 }
 
 /// Memory is claimed as the bytes come, so that promising a large body costs the server nothing.
-pub async fn read(request: Request, claim: &mut Claim, stall: Duration) -> Result<Message, Refusal> {
+pub async fn read(
+    request: Request,
+    claim: &mut Claim,
+    stall: Duration,
+) -> Result<Message, Refusal> {
     let (parts, mut body) = request.into_parts();
     if parts.headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
-        return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, "bodies are not compressed".into()));
+        return Err(Refusal(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "bodies are not compressed".into(),
+        ));
     }
     let json_length = parts.headers.get(JSON_LENGTH).map(|text| {
         let length = text.to_str().ok().and_then(|text| text.parse().ok());
@@ -63,7 +70,9 @@ pub async fn read(request: Request, claim: &mut Claim, stall: Duration) -> Resul
     while stated.max(bytes.len()) <= MAX_BODY_BYTES {
         let late = |_| Refusal(StatusCode::REQUEST_TIMEOUT, "the body came too slowly".into());
         let next = timeout_at(deadline.min(Instant::now() + stall), body.frame());
-        let Some(frame) = next.await.map_err(late)? else { return Ok(Message { bytes, json_length }) };
+        let Some(frame) = next.await.map_err(late)? else {
+            return Ok(Message { bytes, json_length });
+        };
         let frame = frame.map_err(|cause| Refusal::bad(format!("the body broke off: {cause}")))?;
         let data = frame.into_data().unwrap_or_default();
         claim.raise_to(bytes.len() + data.len())?;

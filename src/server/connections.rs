@@ -31,7 +31,8 @@ pub async fn serve(
 ) -> io::Result<()> {
     let (listener, mut stop) = (TcpListener::from_std(listener)?, pin!(stop));
     let (router, shutdown) = (routes::router(state.clone()), GracefulShutdown::new());
-    let (stall, mut http) = (Duration::from_secs_f64(state.limits.stall_seconds), http1::Builder::new());
+    let (stall, mut http) =
+        (Duration::from_secs_f64(state.limits.stall_seconds), http1::Builder::new());
     http.timer(TokioTimer::new()).header_read_timeout(stall * STALLS_WHEN_IDLE);
     http.max_buf_size(BUFFER_BYTES);
     loop {
@@ -56,7 +57,8 @@ pub async fn serve(
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(stall));
         let service = TowerToHyperService::new(router.clone());
-        let connection = shutdown.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+        let connection =
+            shutdown.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
         tokio::spawn(async move {
             // Whatever went wrong concerns that client alone.
             _ = connection.await;

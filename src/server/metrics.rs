@@ -36,14 +36,26 @@ impl Metrics {
     pub fn text(&self, health: &Health, queued: usize) -> String {
         let mut all = Registry::with_prefix("hayago");
         all.register("requests", "Inference requests, by status", self.requests.clone());
-        all.register("request_seconds", "From their headers to their answers", self.seconds.clone());
+        all.register(
+            "request_seconds",
+            "From their headers to their answers",
+            self.seconds.clone(),
+        );
         all.register("connections", "Open connections", self.connections.clone());
-        all.register("refused_connections", "Those over the limit", self.refused_connections.clone());
+        all.register(
+            "refused_connections",
+            "Those over the limit",
+            self.refused_connections.clone(),
+        );
         let [batches, positions] = [&health.batches, &health.positions]
             .map(|count| ConstCounter::new(count.load(Ordering::Relaxed)));
         all.register("batches", "Batches computed", batches);
         all.register("positions", "Positions computed", positions);
-        all.register("queued_positions", "Accepted and not computed", ConstGauge::new(queued as i64));
+        all.register(
+            "queued_positions",
+            "Accepted and not computed",
+            ConstGauge::new(queued as i64),
+        );
         let is_ready = i64::from(!health.has_failed.load(Ordering::Relaxed));
         all.register("ready", "0 if the latest batch failed", ConstGauge::new(is_ready));
         let mut encoded = String::new();

@@ -61,7 +61,8 @@ impl Server {
     /// Any address but loopback is refused without a `token`.
     pub fn bind(address: SocketAddr, token: Option<String>) -> io::Result<Self> {
         if token.is_none() && !address.ip().is_loopback() {
-            let cause = format!("other machines could reach it, so it needs a token in {TOKEN_VARIABLE}");
+            let cause =
+                format!("other machines could reach it, so it needs a token in {TOKEN_VARIABLE}");
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
         }
         let listener = TcpListener::bind(address)?;

@@ -5,7 +5,6 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Result, ensure};
 use crate::{
     constant::ConstantBackend,
     engine::{Files, Settings},
@@ -14,6 +13,7 @@ use crate::{
     rollout::Patterns,
     search::Models,
 };
+use anyhow::{Result, ensure};
 
 use super::{Config, Source};
 

@@ -38,7 +38,11 @@ pub fn convert_text<T>(
         game.map_err(|cause| Skipped { source_name: name.into(), number, cause })
     };
     let games: Vec<_> = records(text).zip(1..).map(one).collect();
-    if games.is_empty() { Err(Unreadable { name: name.into(), cause: Error::NoGame }) } else { Ok(games) }
+    if games.is_empty() {
+        Err(Unreadable { name: name.into(), cause: Error::NoGame })
+    } else {
+        Ok(games)
+    }
 }
 
 /// The same for files and folders, in parallel. A bad file in a folder counts as one bad game.

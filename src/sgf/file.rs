@@ -1,6 +1,10 @@
 //! From files to text.
 
-use std::{fs::File, io::Read, path::{Path, PathBuf}};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -21,11 +25,12 @@ pub fn decode(bytes: &[u8]) -> String {
 /// The text of an SGF file. A name that ends in `.bz2` is decompressed.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let file = File::open(path)?;
-    let source: Box<dyn Read> = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("bz2")) {
-        Box::new(bzip2::read::MultiBzDecoder::new(file))
-    } else {
-        Box::new(file)
-    };
+    let source: Box<dyn Read> =
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("bz2")) {
+            Box::new(bzip2::read::MultiBzDecoder::new(file))
+        } else {
+            Box::new(file)
+        };
     let mut bytes = Vec::new();
     if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
         return Err(Error::TooLarge);

@@ -6,6 +6,9 @@ use super::{
 };
 use crate::go::{self, Color, Komi, MAX_MOVES, Move, Outcome, Point, PointSet, Setup, Size};
 
+/// The ranks, the event, its round, the date and the place.
+const DETAILS: [&str; 6] = ["BR", "WR", "EV", "RO", "DT", "PC"];
+
 /// The main line of each game in `text`. An unreadable game does not hide the later ones.
 pub fn records(text: &str) -> impl Iterator<Item = Result<Record, Error>> {
     MainLines::new(text).map(|properties| interpret(&properties?))
@@ -15,8 +18,9 @@ fn interpret(properties: &[Property]) -> Result<Record, Error> {
     // The size gives points their meaning, and some editors write it after them.
     let size = properties.iter().find(|property| property.identifier() == Some(*b"SZ"));
     let mut record = Record::new(size.map_or(Ok(Size::FULL), board_size)?);
+    let mut moves = 0;
     for node in properties.chunk_by(|a, b| a.node == b.node) {
-        interpret_node(node, &mut record)?;
+        interpret_node(node, &mut record, &mut moves)?;
         if record.steps.len() > MAX_MOVES {
             return Err(go::Error::TooLong.into());
         }
@@ -24,9 +28,9 @@ fn interpret(properties: &[Property]) -> Result<Record, Error> {
     Ok(record)
 }
 
-fn interpret_node(node: &[Property], record: &mut Record) -> Result<(), Error> {
+fn interpret_node(node: &[Property], record: &mut Record, moves: &mut usize) -> Result<(), Error> {
     let (size, first_step) = (record.size, record.steps.len());
-    let mut setup = None::<Box<Setup>>;
+    let (mut setup, mut comment) = (None::<Box<Setup>>, None);
     for property in node {
         let Some(identifier) = property.identifier() else { continue };
         let value = property.value.trim();
@@ -49,9 +53,18 @@ fn interpret_node(node: &[Property], record: &mut Record) -> Result<(), Error> {
             b"RU" => record.scoring = value.parse().ok(),
             b"PB" => record.black = property.text(),
             b"PW" => record.white = property.text(),
-            _ => {}
+            b"C " => comment = Some(property.paragraphs()),
+            _ => {
+                let known = DETAILS.into_iter().find(|name| name.as_bytes() == identifier);
+                let new =
+                    known.filter(|name| record.details.iter().all(|detail| detail.0 != *name));
+                record.details.extend(new.map(|name| (name, property.text())));
+            }
         }
     }
+    *moves +=
+        record.steps[first_step..].iter().filter(|step| matches!(step, Step::Play(..))).count();
+    record.comments.extend(comment.map(|comment| (*moves, comment)));
     if let Some(setup) = setup {
         record.steps.insert(first_step, Step::Setup(setup));
     }
@@ -105,9 +118,5 @@ fn played(property: &Property, size: Size) -> Result<Move, Error> {
 /// One point, or FF[4]'s `aa:cc`.
 fn rectangle(property: &Property, size: Size) -> Result<PointSet, Error> {
     let (from, to) = property.value.split_once(':').unwrap_or((property.value, property.value));
-    let (from, to) = (point(from, property, size)?, point(to, property, size)?);
-    let span = |a: usize, b: usize| a.min(b)..=a.max(b);
-    let row =
-        |row| span(from.column(), to.column()).filter_map(move |column| size.point(row, column));
-    Ok(span(from.row(), to.row()).flat_map(row).collect())
+    Ok(size.rectangle(point(from, property, size)?, point(to, property, size)?).collect())
 }

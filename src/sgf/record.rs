@@ -37,12 +37,18 @@ pub struct Record {
     pub scoring: Option<Scoring>,
     /// The moves and set-ups, in order.
     pub steps: Vec<Step>,
+    /// `BR`, `WR`, `EV`, `RO`, `DT` and `PC`, where the file has them.
+    pub details: Vec<(&'static str, String)>,
+    /// `C`, each after so many moves.
+    pub comments: Vec<(usize, String)>,
+    /// Other lines, each after so many moves. They are written, but never read.
+    pub variations: Vec<(usize, Vec<(Color, Move)>)>,
 }
 
 impl Record {
     /// A record with nothing in it.
     pub fn new(size: Size) -> Self {
-        let (black, white, remark, scoring) = Default::default();
+        let (black, white, remark, scoring, details, comments, variations) = Default::default();
         Self {
             size,
             komi: None,
@@ -53,6 +59,9 @@ impl Record {
             remark,
             scoring,
             steps: vec![],
+            details,
+            comments,
+            variations,
         }
     }
 
@@ -70,6 +79,12 @@ impl Record {
             steps: setup.into_iter().chain(moves).chain(turn).collect(),
             ..Self::new(position.size())
         }
+    }
+
+    /// `RU`; or else Chinese if the komi is absent or 7.5, and otherwise Japanese.
+    pub fn likely_scoring(&self) -> Scoring {
+        let is_chinese = self.komi.is_none_or(|komi| komi == Komi::default());
+        self.scoring.unwrap_or(if is_chinese { Scoring::Chinese } else { Scoring::Japanese })
     }
 
     /// The moves, passes included.

@@ -20,8 +20,13 @@ impl Property<'_> {
         letters.next().is_none().then_some(identifier)
     }
 
-    /// The value as SGF's SimpleText: escapes resolved, and each line break or tab a space.
+    /// The value as SGF's SimpleText, in which a line break is a space.
     pub fn text(&self) -> String {
+        self.paragraphs().replace('\n', " ")
+    }
+
+    /// The value as SGF's Text: escapes resolved, and other white space than line breaks a space.
+    pub fn paragraphs(&self) -> String {
         let value = self.value.replace("\r\n", "\n");
         let (mut text, mut characters) = (String::new(), value.chars());
         while let Some(character) = characters.next() {
@@ -29,7 +34,9 @@ impl Property<'_> {
                 '\\' => characters.next().filter(|escaped| !matches!(escaped, '\n' | '\r')),
                 _ => Some(character),
             };
-            text.extend(literal.map(|c| if c.is_ascii_whitespace() { ' ' } else { c }));
+            text.extend(
+                literal.map(|c| if c.is_ascii_whitespace() && c != '\n' { ' ' } else { c }),
+            );
         }
         text
     }

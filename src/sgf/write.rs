@@ -1,9 +1,9 @@
 //! Writes a record as FF[4] in UTF-8.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use super::{Record, Step};
-use crate::go::Point;
+use crate::go::{Color, Move, Point};
 
 fn coordinates(point: Point) -> String {
     [point.column(), point.row()].iter().map(|&line| char::from(b'a' + line as u8)).collect()
@@ -11,6 +11,10 @@ fn coordinates(point: Point) -> String {
 
 fn escape(text: &str) -> String {
     text.replace('\\', "\\\\").replace(']', "\\]")
+}
+
+fn node(&(color, choice): &(Color, Move)) -> String {
+    format!(";{}[{}]", color.letter(), choice.point().map(coordinates).unwrap_or_default())
 }
 
 impl fmt::Display for Record {
@@ -31,14 +35,32 @@ impl fmt::Display for Record {
                 write!(f, "{identifier}[{}]", escape(name))?;
             }
         }
+        for (identifier, text) in &self.details {
+            write!(f, "{identifier}[{}]", escape(text))?;
+        }
         if let Some(outcome) = self.outcome {
             write!(f, "RE[{outcome}]")?;
         }
+        let mut comments = BTreeMap::<usize, Vec<&str>>::new();
+        self.comments.iter().for_each(|(at, text)| comments.entry(*at).or_default().push(text));
+        let comment = |moves| {
+            comments
+                .get(&moves)
+                .map(|texts| format!("C[{}]", escape(&texts.join("\n\n"))))
+                .unwrap_or_default()
+        };
+        f.write_str(&comment(0))?;
+        // The main line goes on inside a bracket at each branch, so the branches come last.
+        let (mut moves, mut branches) = (0, Vec::new());
         for (index, step) in self.steps.iter().enumerate() {
             match step {
-                Step::Play(color, choice) => {
-                    let point = choice.point().map(coordinates).unwrap_or_default();
-                    write!(f, ";{}[{point}]", color.letter())?;
+                &Step::Play(color, choice) => {
+                    if let Some((_, line)) = self.variations.iter().find(|(at, _)| *at == moves) {
+                        branches.push(line);
+                        f.write_str("(")?;
+                    }
+                    moves += 1;
+                    write!(f, "{}{}", node(&(color, choice)), comment(moves))?;
                 }
                 Step::Turn(color) => write!(f, ";PL[{}]", color.letter())?,
                 Step::Setup(setup) => {
@@ -53,6 +75,9 @@ impl fmt::Display for Record {
                     }
                 }
             }
+        }
+        for line in branches.iter().rev() {
+            write!(f, ")({})", line.iter().map(node).collect::<String>())?;
         }
         f.write_str(")\n")
     }

@@ -212,6 +212,11 @@ class Corpus:
     ) -> tuple[NDArray[np.uint64], NDArray[np.float32], NDArray[np.int64], NDArray[np.float32]]:
         """Planes [n, 361], komi in the mover's favour, the move, and the mover's result or NaN."""
 
+    def successors(
+        self, indices: Sequence[int], symmetries: Sequence[int], moves: Sequence[Sequence[int]]
+    ) -> NDArray[np.uint64]:
+        """The planes after each of each position's moves, which are under its symmetry too."""
+
     def white_bonus(self, index: int) -> float:
         """The komi and the handicap compensation of a position's game."""
 

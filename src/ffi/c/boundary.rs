@@ -61,7 +61,10 @@ pub(super) fn required<T>(argument: Option<T>, name: &str) -> Result<T, Error> {
 ///
 /// # Safety
 /// `out` is null, or may be written.
-pub(super) unsafe fn create<T>(out: *mut *mut T, make: impl FnOnce() -> Result<T, Error>) -> HayagoStatus {
+pub(super) unsafe fn create<T>(
+    out: *mut *mut T,
+    make: impl FnOnce() -> Result<T, Error>,
+) -> HayagoStatus {
     // SAFETY: as the caller promises.
     let put = |object| unsafe { fill(out, [object].into_iter()) };
     put(std::ptr::null_mut());

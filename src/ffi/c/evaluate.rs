@@ -26,9 +26,14 @@ unsafe fn batch<'a, T>(start: *const T, count: usize, name: &str) -> Result<&'a 
 
 /// # Safety
 /// `planes` holds `count` boards, and `komi` is null or holds `count` numbers.
-unsafe fn from_planes(count: usize, planes: *const u64, komi: *const f32) -> Result<Vec<Input>, Error> {
+unsafe fn from_planes(
+    count: usize,
+    planes: *const u64,
+    komi: *const f32,
+) -> Result<Vec<Input>, Error> {
     // SAFETY: as the caller promises.
-    let (planes, komi) = unsafe { (batch(planes.cast::<Planes>(), count, "planes")?, items(komi, count)) };
+    let (planes, komi) =
+        unsafe { (batch(planes.cast::<Planes>(), count, "planes")?, items(komi, count)) };
     let komi = |index| komi.map_or(Komi::default().points(), |komi| komi[index]);
     let mut inputs = Vec::with_capacity(count);
     for (index, planes) in planes.iter().enumerate() {
@@ -39,9 +44,13 @@ unsafe fn from_planes(count: usize, planes: *const u64, komi: *const f32) -> Res
 
 /// # Safety
 /// `positions` holds `count` pointers, each null or to a position.
-unsafe fn from_positions(count: usize, positions: *const *const HayagoPosition) -> Result<Vec<Input>, Error> {
+unsafe fn from_positions(
+    count: usize,
+    positions: *const *const HayagoPosition,
+) -> Result<Vec<Input>, Error> {
     // SAFETY: as the caller promises. An optional reference is laid out as a pointer.
-    let positions = unsafe { batch(positions.cast::<Option<&HayagoPosition>>(), count, "positions")? };
+    let positions =
+        unsafe { batch(positions.cast::<Option<&HayagoPosition>>(), count, "positions")? };
     positions.iter().map(|&position| Model::input(&required(position, "a position")?.0)).collect()
 }
 
@@ -62,7 +71,12 @@ unsafe fn deliver(outputs: &[Output], policy: *mut f32, value: *mut f32) {
 /// illegal points. `value` gets `count` expected results for the side to move, from -1 to 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hayago_evaluate_planes(
-    model: Option<&HayagoModel>, count: usize, planes: *const u64, komi: *const f32, policy: *mut f32, value: *mut f32,
+    model: Option<&HayagoModel>,
+    count: usize,
+    planes: *const u64,
+    komi: *const f32,
+    policy: *mut f32,
+    value: *mut f32,
 ) -> HayagoStatus {
     // SAFETY: the header demands arrays of these sizes.
     guard(|| unsafe {
@@ -74,7 +88,11 @@ pub unsafe extern "C" fn hayago_evaluate_planes(
 /// The same for `count` positions that the library keeps.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hayago_evaluate_positions(
-    model: Option<&HayagoModel>, count: usize, positions: *const *const HayagoPosition, policy: *mut f32, value: *mut f32,
+    model: Option<&HayagoModel>,
+    count: usize,
+    positions: *const *const HayagoPosition,
+    policy: *mut f32,
+    value: *mut f32,
 ) -> HayagoStatus {
     // SAFETY: the header demands arrays of these sizes.
     guard(|| unsafe {
@@ -87,7 +105,10 @@ pub unsafe extern "C" fn hayago_evaluate_positions(
 /// never waits for one to fill.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hayago_evaluate(
-    model: Option<&HayagoModel>, position: *const HayagoPosition, policy: *mut f32, value: *mut f32,
+    model: Option<&HayagoModel>,
+    position: *const HayagoPosition,
+    policy: *mut f32,
+    value: *mut f32,
 ) -> HayagoStatus {
     // SAFETY: the header demands the same of these arguments.
     unsafe { hayago_evaluate_positions(model, 1, &position, policy, value) }
@@ -96,7 +117,11 @@ pub unsafe extern "C" fn hayago_evaluate(
 /// Starts what `hayago_evaluate_planes` does, and does not wait. The inputs are copied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hayago_submit_planes(
-    model: Option<&HayagoModel>, count: usize, planes: *const u64, komi: *const f32, out: *mut *mut HayagoTicket,
+    model: Option<&HayagoModel>,
+    count: usize,
+    planes: *const u64,
+    komi: *const f32,
+    out: *mut *mut HayagoTicket,
 ) -> HayagoStatus {
     let submit = |inputs| Ok(HayagoTicket(required(model, "model")?.model.submit(inputs)));
     // SAFETY: the header demands arrays of these sizes.
@@ -106,7 +131,10 @@ pub unsafe extern "C" fn hayago_submit_planes(
 /// Starts what `hayago_evaluate_positions` does, and does not wait. The positions may then change.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hayago_submit_positions(
-    model: Option<&HayagoModel>, count: usize, positions: *const *const HayagoPosition, out: *mut *mut HayagoTicket,
+    model: Option<&HayagoModel>,
+    count: usize,
+    positions: *const *const HayagoPosition,
+    out: *mut *mut HayagoTicket,
 ) -> HayagoStatus {
     let submit = |inputs| Ok(HayagoTicket(required(model, "model")?.model.submit(inputs)));
     // SAFETY: the header demands an array of this size.
@@ -121,7 +149,11 @@ pub extern "C" fn hayago_poll(ticket: Option<&HayagoTicket>) -> bool {
 
 /// Waits, and writes the outputs of what was submitted. It frees the ticket, even if it fails.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_collect(ticket: Option<Box<HayagoTicket>>, policy: *mut f32, value: *mut f32) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_collect(
+    ticket: Option<Box<HayagoTicket>>,
+    policy: *mut f32,
+    value: *mut f32,
+) -> HayagoStatus {
     guard(|| {
         let outputs = required(ticket, "ticket")?.0.wait()?;
         // SAFETY: the header demands room for what was submitted.

@@ -49,13 +49,17 @@ pub struct HayagoCapabilities {
 
 /// Opens a model. `config` may be NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_open(config: Option<&HayagoConfig>, out: *mut *mut HayagoModel) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_open(
+    config: Option<&HayagoConfig>,
+    out: *mut *mut HayagoModel,
+) -> HayagoStatus {
     let open = || {
         let mut chosen = Config::default();
         if let Some(config) = config {
             // SAFETY: the header demands strings or NULL.
             let read = |field, name| unsafe { text(field, name) };
-            let (backend, precision) = (read(config.backend, "backend")?, read(config.precision, "precision")?);
+            let (backend, precision) =
+                (read(config.backend, "backend")?, read(config.precision, "precision")?);
             chosen.weights = read(config.weights, "weights")?.map(Into::into);
             chosen.backend = backend.unwrap_or("auto").parse().map_err(invalid)?;
             chosen.precision = Precision::parse(precision.unwrap_or("auto")).map_err(invalid)?;
@@ -81,7 +85,10 @@ pub extern "C" fn hayago_close(model: Option<Box<HayagoModel>>) {
 
 /// Describes a model.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_capabilities(model: Option<&HayagoModel>, out: *mut HayagoCapabilities) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_capabilities(
+    model: Option<&HayagoModel>,
+    out: *mut HayagoCapabilities,
+) -> HayagoStatus {
     guard(|| {
         let HayagoModel { model, names } = required(model, "model")?;
         let ([backend, device, precision], network) =

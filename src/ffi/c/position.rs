@@ -15,7 +15,10 @@ pub struct HayagoPosition(pub(super) Game);
 
 /// An empty board, with Black to move.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_position_new(komi: f32, out: *mut *mut HayagoPosition) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_position_new(
+    komi: f32,
+    out: *mut *mut HayagoPosition,
+) -> HayagoStatus {
     let empty = |komi| HayagoPosition(Game::with_rules(Size::FULL, KoRule::default(), komi));
     // SAFETY: the header demands that `out` may be written.
     unsafe { create(out, || Komi::new(komi).map(empty).map_err(invalid)) }
@@ -23,7 +26,10 @@ pub unsafe extern "C" fn hayago_position_new(komi: f32, out: *mut *mut HayagoPos
 
 /// A position with the same history, which is then its own.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_position_copy(position: Option<&HayagoPosition>, out: *mut *mut HayagoPosition) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_position_copy(
+    position: Option<&HayagoPosition>,
+    out: *mut *mut HayagoPosition,
+) -> HayagoStatus {
     // SAFETY: the header demands that `out` may be written.
     unsafe { create(out, || Ok(HayagoPosition(required(position, "position")?.0.clone()))) }
 }
@@ -36,7 +42,10 @@ pub extern "C" fn hayago_position_free(position: Option<Box<HayagoPosition>>) {
 
 /// Plays for the side to move, on point 19 * row + column or `HAYAGO_PASS`.
 #[unsafe(no_mangle)]
-pub extern "C" fn hayago_position_play(position: Option<&mut HayagoPosition>, point: u32) -> HayagoStatus {
+pub extern "C" fn hayago_position_play(
+    position: Option<&mut HayagoPosition>,
+    point: u32,
+) -> HayagoStatus {
     guard(|| {
         let game = &mut required(position, "position")?.0;
         if point > HAYAGO_PASS {
@@ -48,7 +57,10 @@ pub extern "C" fn hayago_position_play(position: Option<&mut HayagoPosition>, po
 
 /// Writes `HAYAGO_POINTS` flags: where the side to move may play.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_position_legal(position: Option<&HayagoPosition>, legal: *mut bool) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_position_legal(
+    position: Option<&HayagoPosition>,
+    legal: *mut bool,
+) -> HayagoStatus {
     guard(|| {
         let points = required(position, "position")?.0.legal_points();
         // SAFETY: the header demands room for a board.
@@ -59,7 +71,10 @@ pub unsafe extern "C" fn hayago_position_legal(position: Option<&HayagoPosition>
 
 /// Writes `HAYAGO_POINTS` words: the packed planes.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_position_planes(position: Option<&HayagoPosition>, planes: *mut u64) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_position_planes(
+    position: Option<&HayagoPosition>,
+    planes: *mut u64,
+) -> HayagoStatus {
     guard(|| {
         let input = Model::input(&required(position, "position")?.0)?;
         // SAFETY: the header demands room for a board.
@@ -70,7 +85,10 @@ pub unsafe extern "C" fn hayago_position_planes(position: Option<&HayagoPosition
 
 /// Black's lead by area after komi, with every stone counted as alive.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hayago_position_score(position: Option<&HayagoPosition>, lead: *mut f32) -> HayagoStatus {
+pub unsafe extern "C" fn hayago_position_score(
+    position: Option<&HayagoPosition>,
+    lead: *mut f32,
+) -> HayagoStatus {
     guard(|| {
         let score = required(position, "position")?.0.score();
         // SAFETY: the header demands that `lead` may be written.

@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::{Matrix, Vector, matrix, value_error};
 use crate::{
-    corpus,
+    corpus::{self, Sample},
     features::Symmetry,
-    go::{Color, Komi, POINTS, Size},
+    go::{Color, Komi, Move, POINTS, Point, Size},
     rollout::{Patterns, Survey},
     sgf,
 };
@@ -62,7 +62,11 @@ impl Corpus {
             let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
             let statuses = Survey::until_clear(&patterns, &position, &mut random).statuses();
             let [black, white] = statuses.areas(&position);
-            Some(Size::FULL.points().map(move |at| i8::from(black.contains(at)) - i8::from(white.contains(at))))
+            Some(
+                Size::FULL
+                    .points()
+                    .map(move |at| i8::from(black.contains(at)) - i8::from(white.contains(at))),
+            )
         };
         let games = (0..self.0.game_ends().len()).into_par_iter();
         matrix(py, py.detach(|| games.filter_map(owners).flatten_iter().collect()))
@@ -99,6 +103,32 @@ impl Corpus {
         let (komi, (moves, results)) = filled.map_err(no_position)?;
         let planes = matrix(py, planes)?;
         Ok((planes, komi.into_pyarray(py), moves.into_pyarray(py), results.into_pyarray(py)))
+    }
+
+    fn successors<'py>(
+        &self,
+        py: Python<'py>,
+        indices: Vec<usize>,
+        symmetries: Vec<u64>,
+        moves: Vec<Vec<usize>>,
+    ) -> PyResult<Matrix<'py, u64>> {
+        let follow = |((index, bits), moves): ((usize, u64), Vec<usize>)| {
+            let (sample, symmetry) = (self.0.sample(index)?, Symmetry::from_bits(bits));
+            let after = |to: usize| {
+                let choice =
+                    Move::from_index(symmetry.inverse().image(Point::from_index(to)?.index()));
+                let mut position = sample.position.clone();
+                position.play(position.to_move(), choice).ok()?;
+                Some(symmetry.apply(&Sample { position, ..sample }.planes()))
+            };
+            moves.into_iter().map(after).collect::<Option<Vec<_>>>()
+        };
+        let rows = indices.into_par_iter().zip(symmetries).zip(moves);
+        let planes: Option<Vec<_>> = py.detach(|| rows.map(follow).collect());
+        matrix(
+            py,
+            planes.ok_or_else(|| value_error("a move is not legal"))?.concat().into_flattened(),
+        )
     }
 
     fn white_bonus(&self, index: usize) -> PyResult<f32> {

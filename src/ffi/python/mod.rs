@@ -26,7 +26,12 @@ type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 type Outputs<'py> = (Matrix<'py, f32>, Vector<'py, f32>);
 
-pyo3::create_exception!(hayago, BackendError, PyRuntimeError, "A back end could not be opened, or failed.");
+pyo3::create_exception!(
+    hayago,
+    BackendError,
+    PyRuntimeError,
+    "A back end could not be opened, or failed."
+);
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {

@@ -15,7 +15,10 @@ use crate::{
 
 type Komis<'py> = PyArrayLikeDyn<'py, f32, AllowTypeChange>;
 
-pub(super) fn rows(planes: &PyReadonlyArray2<u64>, mut input: impl FnMut(usize, [u64; POINTS]) -> PyResult<Input>) -> PyResult<Vec<Input>> {
+pub(super) fn rows(
+    planes: &PyReadonlyArray2<u64>,
+    mut input: impl FnMut(usize, [u64; POINTS]) -> PyResult<Input>,
+) -> PyResult<Vec<Input>> {
     let planes = planes.as_array();
     if planes.ncols() != POINTS {
         return Err(value_error(format!("planes must be [n, 361], not {:?}", planes.shape())));
@@ -28,7 +31,8 @@ pub(super) fn rows(planes: &PyReadonlyArray2<u64>, mut input: impl FnMut(usize, 
 }
 
 fn inputs(batch: &Bound<PyAny>, komi: Option<Komis>) -> PyResult<Vec<Input>> {
-    let wrong = || PyTypeError::new_err("a batch is a list of positions, or a uint64 array [n, 361]");
+    let wrong =
+        || PyTypeError::new_err("a batch is a list of positions, or a uint64 array [n, 361]");
     if !batch.is_instance_of::<PyUntypedArray>() {
         if komi.is_some() {
             return Err(value_error("positions have their own komi"));
@@ -39,9 +43,12 @@ fn inputs(batch: &Bound<PyAny>, komi: Option<Komis>) -> PyResult<Vec<Input>> {
         return Ok(batch.py().detach(encode)?);
     }
     let planes: PyReadonlyArray2<u64> = batch.extract().map_err(|_| wrong())?;
-    let (count, default) = (planes.as_array().nrows(), numpy::ndarray::arr0(Komi::default().points()).into_dyn());
+    let (count, default) =
+        (planes.as_array().nrows(), numpy::ndarray::arr0(Komi::default().points()).into_dyn());
     let given = komi.as_ref().map_or(default.view(), |komi| komi.as_array());
-    let komi = given.broadcast(count).ok_or_else(|| value_error(format!("komi must be one number or {count}")))?;
+    let komi = given
+        .broadcast(count)
+        .ok_or_else(|| value_error(format!("komi must be one number or {count}")))?;
     rows(&planes, |index, row| Input::with_komi(row, komi[index]).map_err(value_error))
 }
 
@@ -62,9 +69,17 @@ pub struct Model(crate::Model);
 impl Model {
     #[new]
     #[pyo3(signature = (weights = None, *, backend = "auto", precision = "auto", threads = 0))]
-    fn new(py: Python<'_>, weights: Option<PathBuf>, backend: &str, precision: &str, threads: usize) -> PyResult<Self> {
-        let (backend, precision) =
-            (backend.parse().map_err(value_error)?, Precision::parse(precision).map_err(value_error)?);
+    fn new(
+        py: Python<'_>,
+        weights: Option<PathBuf>,
+        backend: &str,
+        precision: &str,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let (backend, precision) = (
+            backend.parse().map_err(value_error)?,
+            Precision::parse(precision).map_err(value_error)?,
+        );
         let config = Config { weights, backend, precision, threads, ..Config::default() };
         Ok(Self(py.detach(|| crate::Model::open(&config))?))
     }
@@ -99,7 +114,11 @@ impl Model {
     }
 
     #[pyo3(signature = (batch, komi = None))]
-    fn evaluate<'py>(&self, batch: &Bound<'py, PyAny>, komi: Option<Komis>) -> PyResult<Outputs<'py>> {
+    fn evaluate<'py>(
+        &self,
+        batch: &Bound<'py, PyAny>,
+        komi: Option<Komis>,
+    ) -> PyResult<Outputs<'py>> {
         let (py, inputs) = (batch.py(), inputs(batch, komi)?);
         if inputs.len() <= self.0.capabilities().batch {
             return arrays(py, &py.detach(|| self.0.evaluate(inputs))?);
@@ -170,7 +189,11 @@ impl Searcher {
                 variation: searcher.variation(found.choice).iter().map(|at| at.index()).collect(),
             };
             Ok(SearchResult {
-                r#move: if let Decision::Play(choice) = decision { Some(choice.index()) } else { None },
+                r#move: if let Decision::Play(choice) = decision {
+                    Some(choice.index())
+                } else {
+                    None
+                },
                 visits: report.visits,
                 value: report.value,
                 candidates: report.candidates.iter().map(candidate).collect(),

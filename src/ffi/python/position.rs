@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::{Vector, value_error};
 use crate::{
-    go::{self, Color, Game, KoRule, Komi, Move, POINTS, Size},
+    go::{self, Game, KoRule, Komi, Move, POINTS, Size},
     sgf,
 };
 
@@ -22,15 +22,24 @@ enum Spelled {
 pub struct Position(pub Game);
 
 impl Position {
-    fn each_point<'py, T: numpy::Element>(py: Python<'py>, at: impl FnMut(go::Point) -> T) -> Vector<'py, T> {
+    fn each_point<'py, T: numpy::Element>(
+        py: Python<'py>,
+        at: impl FnMut(go::Point) -> T,
+    ) -> Vector<'py, T> {
         Size::FULL.points().map(at).collect::<Vec<_>>().into_pyarray(py)
     }
 
     fn choice(&self, spelled: Spelled) -> PyResult<Move> {
         match spelled {
-            Spelled::Index(index) if (0..=POINTS as i64).contains(&index) => Ok(Move::from_index(index as usize)),
-            Spelled::Index(index) => Err(value_error(format!("move {index} is not from 0 to {POINTS}"))),
-            Spelled::Vertex(name) => Move::parse(&name, self.0.position().size()).map_err(value_error),
+            Spelled::Index(index) if (0..=POINTS as i64).contains(&index) => {
+                Ok(Move::from_index(index as usize))
+            }
+            Spelled::Index(index) => {
+                Err(value_error(format!("move {index} is not from 0 to {POINTS}")))
+            }
+            Spelled::Vertex(name) => {
+                Move::parse(&name, self.0.position().size()).map_err(value_error)
+            }
         }
     }
 }
@@ -39,7 +48,13 @@ impl Position {
 impl Position {
     #[new]
     #[pyo3(signature = (*, size = 19, komi = None, rules = "chinese", ko = "positional", handicap = 0))]
-    fn new(size: usize, komi: Option<f32>, rules: &str, ko: &str, handicap: usize) -> PyResult<Self> {
+    fn new(
+        size: usize,
+        komi: Option<f32>,
+        rules: &str,
+        ko: &str,
+        handicap: usize,
+    ) -> PyResult<Self> {
         let ko = <KoRule as clap::ValueEnum>::from_str(ko, true)
             .map_err(|_| value_error(format!("{ko:?} is not simple, positional or situational")))?;
         let make = || -> Result<Game, go::Error> {
@@ -54,9 +69,12 @@ impl Position {
     #[staticmethod]
     #[pyo3(signature = (text, before = None))]
     fn from_sgf(text: &Bound<PyAny>, before: Option<NonZero<usize>>) -> PyResult<Self> {
-        let text = text.extract::<&[u8]>().map(sgf::decode).or_else(|_| text.extract::<String>())?;
+        let text =
+            text.extract::<&[u8]>().map(sgf::decode).or_else(|_| text.extract::<String>())?;
         let record = sgf::records(&text).next().unwrap_or(Err(sgf::Error::NoGame));
-        let game = record.and_then(|record| record.game_before(before.map(NonZero::get), &Game::new(Size::FULL)));
+        let game = record.and_then(|record| {
+            record.game_before(before.map(NonZero::get), &Game::new(Size::FULL))
+        });
         game.map(Self).map_err(value_error)
     }
 
@@ -126,8 +144,9 @@ impl Position {
     }
 
     fn board<'py>(&self, py: Python<'py>) -> Vector<'py, i8> {
-        let [black, white] = [Color::Black, Color::White].map(|color| self.0.position().stones(color));
-        Self::each_point(py, |point| i8::from(black.contains(point)) - i8::from(white.contains(point)))
+        Self::each_point(py, |point| {
+            self.0.position().stone(point).map_or(0, |color| color.sign() as i8)
+        })
     }
 
     fn legal<'py>(&self, py: Python<'py>) -> Vector<'py, bool> {

@@ -94,11 +94,17 @@ pub fn self_play(
         let mut equip = |weights, temperature| {
             let (settings, files) = sampler(weights, temperature);
             let models = stable.models(&settings, &files)?;
-            anyhow::Ok((Player { strategy: Strategy::Engine(settings, files), ..Player::default() }, models))
+            anyhow::Ok((
+                Player { strategy: Strategy::Engine(settings, files), ..Player::default() },
+                models,
+            ))
         };
         let opener = opener.map(|weights| equip(weights, 1.0)).transpose()?;
         let plan = Match {
-            players: players.into_iter().map(|at| equip(at, temperature)).collect::<Result<_, _>>()?,
+            players: players
+                .into_iter()
+                .map(|at| equip(at, temperature))
+                .collect::<Result<_, _>>()?,
             schedule: Schedule::new(2, false, games),
             start: Game::new(Size::FULL),
             openings: opener.map_or(Openings::None, |(_, models)| Openings::Branching(models)),
@@ -119,7 +125,9 @@ pub fn self_play(
         };
         let mut played = vec![Default::default(); games];
         plan.play(&Vec::from_iter(0..games), resources, |game, _| {
-            game.inspect(|game| played[game.number] = (game.record.to_string(), game.opening_moves));
+            game.inspect(|game| {
+                played[game.number] = (game.record.to_string(), game.opening_moves)
+            });
             stop.fetch_or(!keep_going(), Ordering::Relaxed);
             Ok(())
         })?;

@@ -114,18 +114,25 @@ def _parser() -> ArgumentParser:
 
     reinforce = command("reinforce", commands.reinforce, "improve a policy by playing")
     _add_run(reinforce, needs_start=True)
-    _add_rate(reinforce, 0.02)
+    _add_rate(reinforce, 0.05)
     _add_play(reinforce, 32)
-    _add_temperature(reinforce, 0.5)
+    _add_temperature(reinforce, 0.67)
     add = reinforce.add_argument
     add("--baseline", metavar="zero|WEIGHTS", help="default: the value head of --start, if any")
     add(
         "--trace",
         type=_within(float, 0, 1),
-        default=0.7,
+        default=0.1,
         help="1 judges a move by the result alone",
     )
-    add("--steps", type=_within(int, 1, 1000), default=16, help="batches for each round of games")
+    add(
+        "--alternatives",
+        type=_within(int, 0, 32),
+        default=4,
+        help="moves that the baseline compares",
+    )
+    add("--anchor", type=_within(float, 0, 100), default=0.03, help="holds the policy near --start")
+    add("--steps", type=_within(int, 1, 1000), default=32, help="batches for each round of games")
 
     selfplay = command("selfplay", commands.play, "make value data from three-phase games")
     add = selfplay.add_argument

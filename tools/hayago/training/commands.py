@@ -96,11 +96,16 @@ def reinforce(arguments: Namespace) -> Result:
         raise ValueError(f"{arguments.start} has no policy head to reinforce")
     critic = arguments.baseline or (arguments.start if start.value else "zero")
     critic = None if critic == "zero" else critic
+    settings = ("temperature", "trace", "alternatives", "anchor", "steps")
     play = Play(
-        arguments.round_games, arguments.temperature, critic, arguments.trace, arguments.steps
+        arguments.round_games,
+        critic=critic,
+        **{name: getattr(arguments, name) for name in settings},
     )
     with TemporaryDirectory() as scratch:
-        stage = Reinforce(play, Path(scratch), arguments.precision, arguments.threads or 0)
+        stage = Reinforce(
+            play, arguments.start, Path(scratch), arguments.precision, arguments.threads or 0
+        )
         run, _ = _begin(arguments, "reinforce", start._replace(value=False), **asdict(play))
         return _complete(run, stage, arguments)
 

@@ -1,0 +1,97 @@
+//! Who will own each point, and by how much Black leads.
+
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::{
+    cpu::{CpuBackend, Kernel},
+    features::{self, Symmetry},
+    go::{Game, POINTS, Size},
+    net::{Input, Network, Precision},
+    rollout::{Patterns, Survey},
+};
+
+const ROLLOUTS: usize = 200;
+/// Two opposite ones take out much of the noise of one.
+const SYMMETRIES: [u64; 2] = [0, 7];
+/// Beyond this, a value says only that the game is decided, and not by how much.
+const TELLING_VALUE: f32 = 0.85;
+/// The points that one unit of atanh(value) is worth on 19x19: when it is empty, and two thirds full.
+const POINTS_PER_UNIT: [f32; 2] = [24.0, 12.0];
+
+/// One position, without any search.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    /// By [`Point::index`](crate::go::Point::index), from 1 for Black to -1 for White.
+    pub ownership: [f32; POINTS],
+    /// Black's.
+    pub lead: f32,
+    /// Black's value that goes with that lead, if there is one.
+    value: Option<f32>,
+    points_per_unit: f32,
+}
+
+impl Estimate {
+    /// Black's lead where a search finds `value` for Black, and `root_value` at its root. The search
+    /// knows no score, so this is the estimate, moved by as much as the value has moved.
+    pub fn lead_at(&self, value: f32, root_value: f32) -> f32 {
+        let units = |value: f32| value.clamp(-TELLING_VALUE, TELLING_VALUE).atanh();
+        self.lead + self.points_per_unit * (units(value) - units(self.value.unwrap_or(root_value)))
+    }
+}
+
+/// Estimates with the embedded network's ownership plane on the CPU, whichever network searches: no
+/// back end returns that plane, and another network's need not be trained. Other boards than 19x19
+/// get rollouts.
+pub struct Surveyor {
+    backend: CpuBackend,
+    /// For each filter, and a bias.
+    plane: (Vec<f32>, f32),
+    patterns: Arc<Patterns>,
+}
+
+impl Surveyor {
+    /// Loads the embedded network.
+    pub fn new(patterns: Arc<Patterns>) -> anyhow::Result<Self> {
+        let network = Network::embedded()?;
+        let kernel = Kernel::choose(&network, None, None)?;
+        let plane = network.ownership_plane(kernel.precision() == Precision::Int8);
+        let plane =
+            plane.ok_or_else(|| anyhow::anyhow!("the embedded network has no value head"))?;
+        Ok(Self { backend: CpuBackend::new(&network, kernel, 1)?, plane, patterns })
+    }
+
+    /// The same for the same game.
+    pub fn estimate(&self, game: &Game) -> Estimate {
+        let (position, size) = (game.position(), game.position().size());
+        let filled = 1.0 - position.empty().len() as f32 / position.board().len() as f32;
+        let [early, late] = POINTS_PER_UNIT.map(|points| points * size.side() as f32 / 19.0);
+        let points_per_unit = early + (late - early) * (1.5 * filled).min(1.0);
+        let mut estimate =
+            Estimate { ownership: [0.0; POINTS], lead: 0.0, value: None, points_per_unit };
+        if size != Size::FULL {
+            let mut survey = Survey::new(&self.patterns, position);
+            survey.extend_to(ROLLOUTS, &mut Xoshiro256PlusPlus::seed_from_u64(0));
+            size.points()
+                .for_each(|point| estimate.ownership[point.index()] = survey.ownership(point));
+            return Estimate { lead: survey.expected_lead(game), ..estimate };
+        }
+        let (mover, bonus) = (position.to_move(), game.area_bonus(position));
+        let planes = features::encode(position, game.legal_points());
+        let share = mover.sign() / SYMMETRIES.len() as f32;
+        for symmetry in SYMMETRIES.map(Symmetry::from_bits) {
+            let (output, tower) =
+                self.backend.inspect(&Input::new(symmetry.apply(&planes), mover.komi(bonus)));
+            *estimate.value.get_or_insert(0.0) += share * output.value;
+            let (weights, bias) = &self.plane;
+            for (point, owner) in estimate.ownership.iter_mut().enumerate() {
+                let activations = &tower[symmetry.image(point) * weights.len()..];
+                let sum: f32 = activations.iter().zip(weights).map(|(x, weight)| x * weight).sum();
+                *owner += share * (sum + bias).tanh();
+            }
+        }
+        Estimate { lead: estimate.ownership.iter().sum::<f32>() - bonus, ..estimate }
+    }
+}
