@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 export PATH=$PATH:/usr/games
 missing=()
-for program in gnugo g++ make; do
+for program in chromium curl gnugo g++ make npm; do
     command -v "$program" >/dev/null || missing+=("$program")
 done
 if ((${#missing[@]})); then
@@ -21,6 +21,8 @@ venv="${XDG_CACHE_HOME:-$HOME/.cache}/hayago/venv"
 # shellcheck disable=SC1091
 source "$venv/bin/activate"
 pip install --quiet --disable-pip-version-check -r tools/requirements-dev.txt
+export NODE_PATH=$venv/node_modules
+[[ -d $NODE_PATH/@sabaki/gtp ]] || npm install --silent --ignore-scripts --prefix "$venv" @sabaki/gtp@3.0.0
 
 cargo fmt --check
 ruff format --check
@@ -38,6 +40,6 @@ log=$(NVCC='' LD_LIBRARY_PATH=$driver cargo run --locked -- match policy random 
 grep "this build has no CUDA kernels" <<<"$log"
 
 cargo clippy --locked --all-targets --all-features -- -D warnings
-cargo test --locked
 maturin develop --locked --quiet
+cargo test --locked
 pytest -q

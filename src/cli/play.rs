@@ -103,9 +103,10 @@ pub fn play(
 ) -> Result<()> {
     let (launched, out, statistics) =
         (Instant::now(), arguments.out.as_deref(), &arguments.statistics);
-    let is_old =
-        out.map(Manifest::read).transpose()?.flatten().is_some_and(|at| at.predates_rollouts());
-    let mut stable = Stable::new(options);
+    let (stored, mut stable) =
+        (out.map(Manifest::read).transpose()?.flatten(), Stable::new(options));
+    let is_old = stored.as_ref().is_some_and(Manifest::predates_rollouts);
+    stable.continue_with(&stored.map(|stored| stored.weight_checksums()).unwrap_or_default())?;
     let (plan, checksums) =
         arguments.terms.plan(&mut stable, options, statistics.sprt.is_some(), is_old)?;
     let mut results =

@@ -103,6 +103,12 @@ impl Manifest {
         self.0["format_version"] == 1
     }
 
+    /// The CRC-32s of its networks.
+    pub fn weight_checksums(&self) -> Vec<u32> {
+        let sums = self.0["weights_crc32"].as_str().unwrap_or_default().split(',');
+        sums.filter_map(|sum| u32::from_str_radix(sum, 16).ok()).collect()
+    }
+
     /// The players, and whether they play a gauntlet.
     pub fn lineup(&self) -> Option<(Vec<Player>, bool)> {
         let spellings = self.0["players"].as_array().filter(|players| players.len() > 1)?;

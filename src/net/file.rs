@@ -16,6 +16,8 @@ const IDENTITY: [(&str, &[&str]); 3] =
     [("format", &["hayago"]), ("format_version", &["1", "2"]), ("input_encoding", &["alphago-49"])];
 
 static EMBEDDED: &[u8] = include_bytes!("../../weights/small.safetensors");
+/// The default of releases 0.1 and 0.2, which their matches resume with.
+static RETIRED: &[u8] = include_bytes!("../../weights/small-0.2.safetensors");
 
 impl LoadError {
     pub(super) fn check_tower(filters: usize, layers: usize) -> Result<(), Self> {
@@ -33,6 +35,12 @@ impl Network {
     /// The default network, which is part of the binary.
     pub fn embedded() -> Result<Self, LoadError> {
         Self::from_bytes(EMBEDDED)
+    }
+
+    /// An earlier release's default network, if it has one of these CRC-32s.
+    pub fn retired(checksums: &[u32]) -> Result<Option<Self>, LoadError> {
+        let is_wanted = !checksums.is_empty() && checksums.contains(&crc32fast::hash(RETIRED));
+        is_wanted.then(|| Self::from_bytes(RETIRED)).transpose()
     }
 
     /// Maps a weights file and checks all of it.

@@ -9,19 +9,21 @@ use crate::{
     constant::ConstantBackend,
     engine::{Files, Settings},
     eval::Hardware,
-    net::{Backend, Summary},
+    net::{Backend, Network, Summary},
     rollout::Patterns,
     search::Models,
 };
 use anyhow::{Result, ensure};
 
-use super::{Config, Source};
+use super::{Config, Source, Target};
 
 /// Each is known by its file, or by none if it is the default.
 pub struct Stable<'a> {
     config: &'a Config,
     networks: Vec<(Option<PathBuf>, Source)>,
     patterns: Vec<(Option<PathBuf>, Arc<Patterns>)>,
+    /// Stands in for the embedded network.
+    usual: Option<Network>,
 }
 
 /// The place of `path` in `known`, where it is loaded if need be.
@@ -40,11 +42,23 @@ fn place<T>(
 impl<'a> Stable<'a> {
     /// With nothing loaded yet.
     pub fn new(config: &'a Config) -> Self {
-        Self { config, networks: Vec::new(), patterns: Vec::new() }
+        Self { config, networks: Vec::new(), patterns: Vec::new(), usual: None }
+    }
+
+    /// Takes an earlier release's default network for the embedded one, if it has one of these
+    /// CRC-32s. A match then ends with the network that it began with.
+    pub fn continue_with(&mut self, checksums: &[u32]) -> Result<()> {
+        if self.config.weights.is_none() && !matches!(self.config.backend, Target::Server(_)) {
+            self.usual = Network::retired(checksums)?;
+        }
+        Ok(())
     }
 
     fn network(&mut self, path: Option<&Path>) -> Result<usize> {
-        place(&mut self.networks, path, || self.config.source(path))
+        place(&mut self.networks, path, || match self.usual.take_if(|_| path.is_none()) {
+            Some(network) => Ok(network.into()),
+            None => self.config.source(path),
+        })
     }
 
     /// The patterns in this file, or else the usual ones.

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
-from hayago import weights
 from hayago._native import Corpus, evaluate, symmetry_sources
-from hayago.calibration import activation_scales
-from hayago.model import WIDTHS, Network
+from hayago.training import weights
+from hayago.training.calibration import activation_scales
+from hayago.training.model import WIDTHS, Network, Shape
 from sgfmill import sgf, sgf_moves
 
 
@@ -34,7 +34,7 @@ def assert_reference_matches_pytorch(path, games):
 )
 def test_the_reference_matches_pytorch(filters, policy, value, games, tmp_path):
     torch.manual_seed(filters)
-    network = Network(filters, 3, policy=policy, value=value)
+    network = Network(Shape(filters, 3, policy, value))
     with torch.no_grad():
         for parameter in network.parameters():
             parameter += 0.02 * torch.randn_like(parameter)

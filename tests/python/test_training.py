@@ -1,16 +1,27 @@
 import json
+import lzma
 import shlex
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 import torch
-from hayago._native import Corpus
-from hayago.export import Int8Check
-from hayago.feed import Feed
-from hayago.labels import Labels
-from hayago.supervised import Recipe, Run
+from conftest import ROOT
+from hayago import Position
+from hayago._native import Corpus, self_play
+from hayago.training.export import Int8Check
+from hayago.training.feed import NO_MOVE, Labelled, draw_positions
+from hayago.training.labels import Labels
+from hayago.training.model import Shape
+from hayago.training.reinforce import Play, Reinforce, advantages
+from hayago.training.run import Recipe, Run
+from hayago.training.selfplay import label_games
+from hayago.training.supervised import Supervised
+from test_against_oracles import assert_reference_matches_pytorch
+
+SMALL = ROOT / "weights/small.safetensors"
 
 # Says that the mover owns the point of the last move, and exits after `limit` answers.
 TEACHER = """
@@ -25,9 +36,15 @@ for line in itertools.islice(sys.stdin, int(sys.argv[1])):
 """
 
 
-def tool(*arguments):
-    command = [sys.executable, "-m", "hayago", *map(str, arguments)]
+def tool(*arguments, launcher=()):
+    command = [sys.executable, *launcher, "-m", "hayago", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)
+
+
+def result_of(*arguments, **keywords):
+    ran = tool(*arguments, **keywords)
+    assert ran.returncode == 0, ran.stderr
+    return json.loads(ran.stdout)
 
 
 @pytest.fixture(scope="module")
@@ -40,19 +57,19 @@ def labels(games, tmp_path_factory):
 
 
 def test_labels_stay_on_their_points_under_symmetry(games, labels):
-    batch = Feed(Corpus(games), Labels.load(labels), torch.device("cpu")).draw(
-        64, 48, np.random.default_rng(0)
-    )
+    batch = Labelled(Labels.load([labels])).draw(48, np.random.default_rng(0))
     assert (batch.value == 0.5).all()
     assert batch.ownership.sum() > 40
     assert (batch.ownership == batch.planes[:48] >> 4 & 1).all()
 
 
 def test_training_learns(games, labels, tmp_path):
-    device = torch.device("cpu")
-    run = Run(Recipe(64, 2, True, 16, 1, 0), tmp_path / "checkpoint.pt", device)
-    feed = Feed(Corpus(games), Labels.load(labels), device)
-    losses = [run.step(feed, 0)["policy"] for _ in range(80)]
+    recipe, corpus = Recipe("train", Shape(64, 2, True, True), 16, 1, 0), Corpus(games)
+    run, stage = (
+        Run(recipe, tmp_path, corpus, corpus),
+        Supervised(recipe, corpus, Labels.load([labels])),
+    )
+    losses = [run.step(stage, 0)["policy"] for _ in range(80)]
     assert np.mean(losses[-10:]) < np.mean(losses[:10]) - 0.5
 
 
@@ -75,3 +92,151 @@ def test_the_command_exports_resumes_and_refuses_another_run(games, labels, bina
 )
 def test_the_int8_check(top1, value_error, verdict):
     assert Int8Check(1000, 0.5, top1, value_error).notes()["int8_check"] == verdict
+
+
+def test_the_pipeline_runs_every_stage_and_the_engine_plays_what_it_makes(games, play, tmp_path):
+    command = ["pipeline", *games, "--out", tmp_path, "--minutes=0.03", "--layers=2", "--batch=8"]
+    found = result_of(*command, "--round-games=2", "--test-positions=50")
+    assert list(found) == ["train", "reinforce", "selfplay", "value", "quantise"]
+    assert (tmp_path / "reinforce/curves.svg").read_text().count('<g id="axes_') >= 3
+    players = [
+        f"visits=2,weights={found['quantise']['weights']}",
+        f"policy,weights={found['reinforce']['weights']}",
+    ]
+    assert len(play(*players, "--games=2", "--max-moves=20")) == 2
+
+
+@pytest.mark.parametrize(
+    "stage", [["value", "--layers=2"], ["reinforce", f"--start={SMALL}", "--round-games=2"]]
+)
+def test_two_processes_train_one_network(stage, games, tmp_path):
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+    ]
+    command = [
+        *stage,
+        *games,
+        "--out",
+        tmp_path,
+        "--minutes=0.03",
+        "--batch=8",
+        "--test-positions=20",
+    ]
+    found = result_of(*command, launcher=launcher)
+    assert int(found["samples"]) == 16 * torch.load(tmp_path / "checkpoint.pt")["steps"]
+
+
+def test_a_killed_run_resumes_from_its_checkpoint(games, tmp_path):
+    command = ["train", *games, "--out", tmp_path, "--minutes=0.1", "--layers=1", "--optimiser=sgd"]
+    often = "import hayago.training.run as r; r.CHECKPOINT_SECONDS = 0; import hayago.__main__"
+    with subprocess.Popen(
+        [sys.executable, "-c", often, *command], stderr=subprocess.DEVNULL
+    ) as run:
+        while not (tmp_path / "checkpoint.pt").exists():
+            assert run.poll() is None
+            time.sleep(0.01)
+        run.kill()
+    before = torch.load(tmp_path / "checkpoint.pt")
+    result_of(*command)
+    after = torch.load(tmp_path / "checkpoint.pt")
+    assert after["steps"] > before["steps"] and after["history"][0] == before["history"][0]
+    assert after["optimisers"][0]["param_groups"][0]["lr"] == 0.003 / 16
+
+
+def test_files_of_format_1_still_open(games, tmp_path):
+    old = ROOT / "tests/data/training-format-1"
+    labels = Labels.load([old / "labels.npz"])
+    assert len(labels.value) > 0 and labels.is_human.all()
+    (tmp_path / "checkpoint.pt").write_bytes(
+        lzma.decompress((old / "checkpoint.pt.xz").read_bytes())
+    )
+    stored, corpus = torch.load(tmp_path / "checkpoint.pt"), Corpus(games)
+    recipe = Recipe("train", Shape(64, 1, True, True), 4, 0.001, 1)
+    run = Run(recipe, tmp_path, corpus, corpus)
+    assert all(
+        run.network.state_dict()[name].equal(each) for name, each in stored["network"].items()
+    )
+    run.step(Supervised(recipe, corpus, labels), 0.5)
+    assert run.steps == stored["steps"] + 1
+    assert_reference_matches_pytorch(ROOT / "weights/small-0.2.safetensors", games)
+
+
+def test_test_games_are_kept_apart_under_any_symmetry():
+    corpus = Corpus.from_sgf("(;B[pd];W[dc])(;B[dd];W[pc])(;B[dp];W[cd])(;B[pd];W[dd])")
+    assert corpus.remove_games_of(corpus.hold_out(10)) == 2
+    assert corpus.history(1)[1] == [("B", "Q16"), ("W", "D16")]
+
+
+def test_advantages_are_the_result_less_the_value_or_the_next_surprise():
+    values = np.float32([0.1, -0.2, 0.5])
+    np.testing.assert_allclose(advantages(values, 1, 1), 1 - values, atol=1e-6)
+    np.testing.assert_allclose(advantages(values, 1, 0), [-0.3, 0.7, 0.5], atol=1e-6)
+
+
+def test_reinforce_makes_a_winners_moves_likelier_and_a_losers_less(tmp_path):
+    won, lost = "(;RE[B+R];B[aa];W[ss];B[ab];W[sr])", "(;RE[B+R];B[jj];W[dd];B[jk];W[pp])"
+    corpus = Corpus.from_sgf(won + lost)
+    recipe = Recipe("reinforce", Shape(64, 12, True, False), 16, 1, 0, str(SMALL))
+    run = Run(recipe, tmp_path, corpus, corpus)
+    stage = Reinforce(Play(2, 1, None, 1, 0, 0, 100), str(SMALL), tmp_path, "fp32", 1)
+    stage._play = lambda *_: corpus
+    batch = draw_positions(corpus, np.array([0, 2, 5, 7]), np.zeros(4, np.int64))
+
+    def likelihoods():
+        return run.network(batch.planes, batch.komi).policy.log_softmax(1)[range(4), batch.moves]
+
+    before = likelihoods()
+    for _ in range(8):
+        run.step(stage, 0)
+    assert (likelihoods() - before).sign().tolist() == [1, 1, -1, -1]
+
+
+def test_successors_are_the_positions_after_the_moves(games):
+    corpus, turns = Corpus(games), np.arange(8)
+    moves = corpus.batch(np.full(8, 30), turns)[2]
+    after = corpus.successors([30] * 8, turns.tolist(), moves[:, None].tolist())
+    assert (after == corpus.batch(np.full(8, 31), turns)[0]).all()
+
+
+def test_value_data_follows_the_random_move_and_the_final_board():
+    terms = {"seed": 1, "temperature": 0.5, "opener": SMALL, "precision": "fp32", "threads": 2}
+    played = self_play((SMALL, SMALL), games=4, **terms)
+    labels = label_games(played, 1, np.random.default_rng(0))
+    assert len({opening for _, opening in played}) == 4
+    for (text, opening), label, value, owners in zip(
+        played, labels.sgf.splitlines(), labels.value, labels.ownership, strict=True
+    ):
+        end, position = Position.from_sgf(text), Position.from_sgf(label)
+        position.undo()
+        stones = sum(move != 361 for move in end.moves)
+        assert position.moves == end.moves[: len(position.moves)]
+        assert len(position.moves) == opening or opening >= stones
+        side = 1 if position.to_move == "B" else -1
+        lead = owners.astype(int).sum() / 127 - side * position.komi
+        assert value == np.sign(lead)
+        assert (side * owners.astype(int) * end.board()).sum() > 0.5 * 127 * np.abs(
+            end.board()
+        ).sum()
+    assert (Labelled(labels).draw(8, np.random.default_rng(0)).moves == NO_MOVE).all()
+
+
+def test_shards_of_self_play_make_the_rounds_of_the_whole(tmp_path):
+    command = [
+        "selfplay",
+        "--supervised",
+        SMALL,
+        "--round-games=2",
+        "--minutes=0.001",
+        "--threads=1",
+    ]
+    for shard in ("1/2", "2/2"):
+        assert result_of(*command, "--out", tmp_path / "parts", "--shard", shard)["labels"] == 2
+    result_of(*command, "--out", tmp_path / "whole")
+    parts, whole = (Labels.load([tmp_path / name]) for name in ("parts", "whole"))
+    assert len(set(parts.sgf.splitlines())) == 4 and parts.sgf.startswith(whole.sgf)
+    assert "different run" in tool(*command, "--out", tmp_path / "whole", "--positions=2").stderr

@@ -29,7 +29,7 @@ fn every_listed_command_is_known_and_survives_any_arguments() {
     let listed = ask("list_commands").remove(0);
     let names: Vec<&str> =
         listed.split_whitespace().skip(1).filter(|&name| name != "quit").collect();
-    assert_eq!(names.len(), 26);
+    assert_eq!(names.len(), 41);
     let odd = [
         "",
         "b",
@@ -51,7 +51,10 @@ fn every_listed_command_is_known_and_survives_any_arguments() {
         .iter()
         .flat_map(|words| names.iter().map(move |name| format!("{name} {words}")))
         .collect();
-    let replies = ask(&script.join("\n"));
+    // `printsgf` takes any word for a file to write.
+    let folder = tempfile::tempdir().unwrap();
+    let replies =
+        converse(hayago("gtp --visits 16 --seed 1").current_dir(&folder), &script.join("\n"));
     assert_eq!(replies.len(), script.len());
     assert!(!replies.contains(&"? unknown command".into()));
 }

@@ -1,6 +1,8 @@
 //! The tests of the library and the binary, in one executable so that they link once.
 
+mod analysis;
 mod backends;
+mod c_library;
 mod clocks;
 mod commands;
 #[cfg(all(cuda_kernels, target_os = "linux"))]
@@ -9,11 +11,16 @@ mod endings;
 mod features;
 mod go;
 mod gtp;
+mod guis;
+mod library;
 mod matches;
 mod outside;
+mod pictures;
 mod profile;
+mod real_files;
 mod rollouts;
 mod search;
+mod server;
 mod sgf;
 mod statistics;
 mod support;

@@ -1,5 +1,6 @@
 use std::fs;
 
+use crate::support::served::{INFER, Served, boards};
 use hayago::net::WIDTHS;
 
 use super::driver::{AMPERE, Driver, TURING};
@@ -132,4 +133,11 @@ fn a_gpu_that_dies_gives_errors_and_no_stale_numbers() {
     let replies = converse(&mut dying("gtp --threads 3"), "genmove b / genmove b / list_stones b");
     assert!(replies[..2].iter().all(|reply| reply.starts_with("? the GPU failed")), "{replies:?}");
     assert_eq!(replies[2], "=");
+
+    let server = Served::start(&mut dying("serve --port 0"));
+    let statuses = [(); 6].map(|()| server.ask(INFER, "", &boards(1).to_string()).0);
+    assert!(statuses.is_sorted() && statuses[4..] == [500, 500], "{statuses:?}");
+    let health =
+        ["live", "ready"].map(|probe| server.ask(&format!("GET /v2/health/{probe}"), "", "").0);
+    assert_eq!(health, [200, 400]);
 }

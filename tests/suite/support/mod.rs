@@ -1,8 +1,10 @@
 //! Helpers shared by the tests.
 
 pub mod binary;
+pub mod dialogue;
 pub mod gnugo;
 pub mod naive;
+pub mod served;
 pub mod weights;
 
 use std::sync::{Arc, LazyLock};
