@@ -200,6 +200,11 @@ impl Corpus {
         Some((self.start(game)?, game.moves.iter().map(|packed| packed.unpack())))
     }
 
+    /// Whose turn it is in a position.
+    pub fn mover(&self, index: usize) -> Option<Color> {
+        self.locate(index).map(|(game, before)| game.moves[before].unpack().0)
+    }
+
     /// The position at the end of one game.
     pub fn last_position(&self, number: usize) -> Option<Position> {
         let game = self.games.get(number)?;

@@ -76,6 +76,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         "visits": search.visits(),
         "threads": threads,
         "collisions": collided,
+        "longest_pause_seconds": search.longest_pause().as_secs_f64(),
         "tree_bytes": search.bytes(),
         "peak_memory_mib": peak_memory_mib(),
     });

@@ -37,9 +37,8 @@ pub(super) enum Ending {
 }
 
 impl Ending {
-    /// With `cleanup`, the opponent's dead stones must be captured whatever the rules. A player that
-    /// `hurries` has so few visits that a thorough look would cost more than its search, and gets
-    /// one only when a pass is near.
+    /// With `cleanup`, the opponent's dead stones must be captured whatever the rules. A thorough
+    /// look costs ten evaluations, so a player that `hurries` gets one only when a pass is near.
     pub fn of(
         game: &Game,
         patterns: &Patterns,

@@ -24,8 +24,6 @@ use timer::Timer;
 
 /// The visits of a move that has no limit of its own, nor any on its time.
 pub const DEFAULT_VISITS: u32 = 1600;
-/// Fewer visits take less time than a thorough look at whether the game is over.
-const HURRIED_VISITS: u32 = 16;
 /// The value that a move which finishes the game may give away. Less is mostly noise.
 const FINISHING_COST: f32 = 0.1;
 /// Rollouts alone are no reason to resign until there are this many.
@@ -145,7 +143,8 @@ impl Engine {
 
     /// Starts on the mover's move. Returns it, if it needs no search.
     pub fn begin(&mut self, game: &Game, turn: Turn) -> Option<Decision> {
-        let hurries = self.settings.visits.is_some_and(|visits| visits < HURRIED_VISITS);
+        // Self-play is many games of drawn moves, to which a point at the end matters little.
+        let hurries = self.settings.samples;
         let ending = Ending::of(game, &self.patterns, turn.cleanup, hurries, &mut self.random);
         self.was_forced = ending == Ending::Pass;
         self.focus = match ending {

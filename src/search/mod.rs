@@ -30,7 +30,10 @@ mod tree;
 mod visit;
 mod workers;
 
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use std::{
+    sync::atomic::{AtomicI64, AtomicU64, Ordering},
+    time::{Duration, Instant},
+};
 
 pub use method::{Method, Models, Priors};
 pub use pace::Pace;
@@ -85,6 +88,7 @@ pub struct Search {
     seed: u64,
     unstarted: Isolated<AtomicI64>,
     collisions: Isolated<AtomicU64>,
+    longest_pause: Duration,
 }
 
 impl Search {
@@ -98,7 +102,8 @@ impl Search {
         let room = (bytes - bytes / (SCRATCH_SHARE + 1)).max(MIN_BYTES);
         let (arena, game) =
             (Arena::new(room / 8).ok_or(OutOfMemory(bytes))?, Game::new(Size::FULL));
-        let (focus, restrictions, is_open_ended, unstarted, collisions) = Default::default();
+        let (focus, restrictions, is_open_ended, unstarted, collisions, longest_pause) =
+            Default::default();
         Ok(Self {
             arena,
             game,
@@ -111,6 +116,7 @@ impl Search {
             seed,
             unstarted,
             collisions,
+            longest_pause,
         })
     }
 
@@ -189,10 +195,17 @@ impl Search {
     /// Frees half of the memory, dropping the least visited subtrees if it must. No leaf may be
     /// in flight.
     pub fn make_room(&mut self) {
+        let started = Instant::now();
         compact::make_room(&mut self.arena);
         if self.visits() >= AGEING_VISITS {
             self.age();
         }
+        self.longest_pause = self.longest_pause.max(started.elapsed());
+    }
+
+    /// The longest that [`Search::make_room`] has taken.
+    pub fn longest_pause(&self) -> Duration {
+        self.longest_pause
     }
 
     /// Halves every count, and keeps every mean. No leaf may be in flight.

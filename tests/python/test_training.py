@@ -240,3 +240,12 @@ def test_shards_of_self_play_make_the_rounds_of_the_whole(tmp_path):
     parts, whole = (Labels.load([tmp_path / name]) for name in ("parts", "whole"))
     assert len(set(parts.sgf.splitlines())) == 4 and parts.sgf.startswith(whole.sgf)
     assert "different run" in tool(*command, "--out", tmp_path / "whole", "--positions=2").stderr
+
+
+def test_a_games_own_ownership_is_the_movers_and_turns_with_the_board(games):
+    corpus = Corpus(games)
+    indices, turns = corpus.game_ends()[0] - 1 - np.arange(8), np.arange(8)
+    owners = corpus.later_ownership(indices.tolist(), turns.tolist(), 0)
+    planes = corpus.batch(indices, turns)[0].view(np.int64)
+    stones = (planes & 1) - (planes >> 1 & 1)
+    assert ((owners * stones).sum(1) > 0.4 * np.abs(stones).sum(1)).all()

@@ -14,6 +14,7 @@ mod gtp;
 mod guis;
 mod library;
 mod matches;
+mod mutations;
 mod outside;
 mod pictures;
 mod profile;

@@ -201,6 +201,11 @@ class Corpus:
     def final_owners(self) -> NDArray[np.int8]:
         """[games, 361]: 1 for Black's area at each game's end, -1 for White's; dead stones off."""
 
+    def later_ownership(
+        self, indices: Sequence[int], symmetries: Sequence[int], seed: int
+    ) -> NDArray[np.float32]:
+        """[n, 361]: for each position's mover, who owns what in two rollouts from its game's end."""
+
     def game_ends(self) -> list[int]:
         """For each game, one more than the index of its last position."""
 

@@ -1,6 +1,6 @@
 //! Recorded games, for training.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::LazyLock};
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{exceptions::PyIndexError, prelude::*};
@@ -13,12 +13,15 @@ use crate::{
     corpus::{self, Sample},
     features::Symmetry,
     go::{Color, Komi, Move, POINTS, Point, Size},
+    net::LoadError,
     rollout::{Patterns, Survey},
     sgf,
 };
 
 type Batch<'py> = (Matrix<'py, u64>, Vector<'py, f32>, Vector<'py, i64>, Vector<'py, f32>);
 type Stones = Vec<(char, String)>;
+
+static PATTERNS: LazyLock<Result<Patterns, LoadError>> = LazyLock::new(Patterns::embedded);
 
 fn no_position(index: usize) -> PyErr {
     PyIndexError::new_err(format!("there is no position {index}"))
@@ -56,11 +59,11 @@ impl Corpus {
     }
 
     fn final_owners<'py>(&self, py: Python<'py>) -> PyResult<Matrix<'py, i8>> {
-        let patterns = Patterns::embedded().map_err(value_error)?;
+        let patterns = PATTERNS.as_ref().map_err(value_error)?;
         let owners = |number: usize| {
             let position = self.0.last_position(number)?;
             let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-            let statuses = Survey::until_clear(&patterns, &position, &mut random).statuses();
+            let statuses = Survey::until_clear(patterns, &position, &mut random).statuses();
             let [black, white] = statuses.areas(&position);
             Some(
                 Size::FULL
@@ -70,6 +73,31 @@ impl Corpus {
         };
         let games = (0..self.0.game_ends().len()).into_par_iter();
         matrix(py, py.detach(|| games.filter_map(owners).flatten_iter().collect()))
+    }
+
+    fn later_ownership<'py>(
+        &self,
+        py: Python<'py>,
+        indices: Vec<usize>,
+        symmetries: Vec<u64>,
+        seed: u64,
+    ) -> PyResult<Matrix<'py, f32>> {
+        let patterns = PATTERNS.as_ref().map_err(value_error)?;
+        let owners = |(index, bits): (usize, u64)| {
+            let end =
+                self.0.last_position(self.0.game_ends().partition_point(|&end| end <= index))?;
+            let (mut survey, side) = (Survey::new(patterns, &end), self.0.mover(index)?.sign());
+            survey.extend_to(
+                2,
+                &mut Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(index as u64)),
+            );
+            let owner =
+                |at| Point::from_index(at).map_or(0.0, |point| side * survey.ownership(point));
+            Some(Symmetry::from_bits(bits).apply(&std::array::from_fn(owner)))
+        };
+        let rows: Option<Vec<_>> =
+            py.detach(|| indices.into_par_iter().zip(symmetries).map(owners).collect());
+        matrix(py, rows.ok_or_else(|| value_error("there is no such position"))?.into_flattened())
     }
 
     fn game_ends(&self) -> Vec<usize> {

@@ -4,6 +4,7 @@ pub mod binary;
 pub mod dialogue;
 pub mod gnugo;
 pub mod naive;
+pub mod parsers;
 pub mod served;
 pub mod weights;
 

@@ -156,6 +156,8 @@ def _parser() -> ArgumentParser:
         "--tower", choices=("own", "shared"), help="default: shared if --start has a policy"
     )
 
+    value.add_argument("--results-only", action="store_true", help="without the games' ownership")
+
     quantise = command("quantise", commands.quantise, "fine-tune any network for int8")
     _add_run(quantise, needs_start=True)
     _add_rate(quantise, 0.003)

@@ -71,9 +71,9 @@ def _complete(run: Run, stage: Stage, arguments: Namespace) -> Result:
     return result
 
 
-def _supervise(arguments: Namespace, stage: str, shape: Shape) -> Result:
+def _supervise(arguments: Namespace, stage: str, shape: Shape, **details: Any) -> Result:
     labels = Labels.load(arguments.labels) if arguments.labels else None
-    run, games = _begin(arguments, stage, shape)
+    run, games = _begin(arguments, stage, shape, **details)
     return _complete(run, Supervised(run.recipe, games, labels), arguments)
 
 
@@ -87,7 +87,10 @@ def train(arguments: Namespace) -> Result:
 def value(arguments: Namespace) -> Result:
     start = _start(arguments)
     is_shared = arguments.tower == "shared" if arguments.tower else start.policy
-    return _supervise(arguments, "value", start._replace(policy=is_shared, value=True))
+    if arguments.labels and arguments.results_only:
+        raise ValueError("--results-only takes no labels")
+    shape = start._replace(policy=is_shared, value=True)
+    return _supervise(arguments, "value", shape, results_only=arguments.results_only)
 
 
 def reinforce(arguments: Namespace) -> Result:

@@ -17,7 +17,7 @@ NO_MOVE = -100
 
 
 class Batch(NamedTuple):
-    """Every row has a move, and a result or NaN. The first `len(value)` rows are labelled."""
+    """Every row has a move, and a result or NaN. Only the first rows have a value, or ownership."""
 
     planes: Tensor
     komi: Tensor
@@ -44,6 +44,13 @@ def draw_at_random(games: Corpus, size: int, random: np.random.Generator) -> Bat
     return draw_positions(
         games, random.integers(len(games), size=size), random.integers(8, size=size)
     )
+
+
+def draw_with_ownership(games: Corpus, size: int, random: np.random.Generator) -> Batch:
+    """The same, with who came to own each point in the game itself."""
+    indices, turns = random.integers(len(games), size=size), random.integers(8, size=size)
+    owners = games.later_ownership(indices.tolist(), turns.tolist(), int(random.integers(2**63)))
+    return draw_positions(games, indices, turns)._replace(ownership=torch.from_numpy(owners))
 
 
 class Labelled:

@@ -5,7 +5,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from hayago._native import Corpus
-from hayago.training.feed import NO_MOVE, Batch, Feed, Labelled, draw_at_random, joined
+from hayago.training.feed import (
+    NO_MOVE,
+    Batch,
+    Feed,
+    Labelled,
+    draw_at_random,
+    draw_with_ownership,
+    joined,
+)
 from hayago.training.labels import Labels
 from hayago.training.run import Figures, Forward, Recipe, Run, Stage
 
@@ -31,8 +39,9 @@ def _value_loss(value: Tensor, ownership: Tensor, batch: Batch, figures: Figures
     labelled, loss = len(batch.value), torch.zeros((), device=value.device)
     if labelled:
         loss = VALUE_WEIGHT * tanh_cross_entropy(value[:labelled], batch.value)
-        loss = loss + OWNERSHIP_WEIGHT * tanh_cross_entropy(ownership[:labelled], batch.ownership)
         figures["value"] = F.mse_loss(value[:labelled].tanh(), batch.value)
+    if owned := len(batch.ownership):
+        loss = loss + OWNERSHIP_WEIGHT * tanh_cross_entropy(ownership[:owned], batch.ownership)
     if labelled < len(value):
         is_known, results = (
             batch.results[labelled:].isfinite(),
@@ -49,7 +58,11 @@ def _value_loss(value: Tensor, ownership: Tensor, batch: Batch, figures: Figures
 
 
 class Supervised(Stage):
-    """Labels are half of each batch; or all of it, for a tower that has no policy to learn."""
+    """Labels are half of each batch; or all of it, for a tower that has no policy to learn.
+
+    Without labels, a value head also learns who owns each point at the end of the game: one result
+    says too little to teach a new tower what territory is.
+    """
 
     def __init__(self, recipe: Recipe, games: Corpus, labels: Labels | None) -> None:
         super().__init__()
@@ -59,7 +72,10 @@ class Supervised(Stage):
         def make(step: int) -> Batch:
             random = recipe.random(step)
             if labelled is None:
-                return draw_at_random(games, recipe.batch, random)
+                is_plain = not recipe.shape.value or recipe.details.get("results_only")
+                return (draw_at_random if is_plain else draw_with_ownership)(
+                    games, recipe.batch, random
+                )
             rest = recipe.batch - share
             return joined(labelled.draw(share, random), draw_at_random(games, rest, random))
 
