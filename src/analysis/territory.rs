@@ -18,8 +18,11 @@ const ROLLOUTS: usize = 200;
 const SYMMETRIES: [u64; 2] = [0, 7];
 /// Beyond this, a value says only that the game is decided, and not by how much.
 const TELLING_VALUE: f32 = 0.85;
-/// The points that one unit of atanh(value) is worth on 19x19: when it is empty, and two thirds full.
-const POINTS_PER_UNIT: [f32; 2] = [24.0, 12.0];
+/// From this value to that one, the ownership takes over the telling of the lead.
+const CLEAR_VALUE: f32 = 0.6;
+/// The points that one unit of atanh(value) is worth on 19x19: when it is empty, and from two fifths
+/// full. They are the slopes of the embedded network's ownership in professional games.
+const POINTS_PER_UNIT: [f32; 2] = [32.0, 22.0];
 
 /// One position, without any search.
 #[derive(Clone, Debug)]
@@ -34,11 +37,17 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// Black's lead where a search finds `value` for Black, and `root_value` at its root. The search
-    /// knows no score, so this is the estimate, moved by as much as the value has moved.
+    /// Black's lead where a search finds `value` for Black, and `root_value` at its root.
+    ///
+    /// The search knows no score. In a close game its value stands for one, and is steadier from
+    /// move to move than the ownership. Otherwise it only moves the ownership's lead.
     pub fn lead_at(&self, value: f32, root_value: f32) -> f32 {
-        let units = |value: f32| value.clamp(-TELLING_VALUE, TELLING_VALUE).atanh();
-        self.lead + self.points_per_unit * (units(value) - units(self.value.unwrap_or(root_value)))
+        let points =
+            |value: f32| self.points_per_unit * value.clamp(-TELLING_VALUE, TELLING_VALUE).atanh();
+        let trust =
+            |own: f32| ((own.abs() - CLEAR_VALUE) / (TELLING_VALUE - CLEAR_VALUE)).clamp(0.0, 1.0);
+        points(value)
+            + self.value.map_or(1.0, trust) * (self.lead - points(self.value.unwrap_or(root_value)))
     }
 }
 
@@ -68,7 +77,7 @@ impl Surveyor {
         let (position, size) = (game.position(), game.position().size());
         let filled = 1.0 - position.empty().len() as f32 / position.board().len() as f32;
         let [early, late] = POINTS_PER_UNIT.map(|points| points * size.side() as f32 / 19.0);
-        let points_per_unit = early + (late - early) * (1.5 * filled).min(1.0);
+        let points_per_unit = early + (late - early) * (2.5 * filled).min(1.0);
         let mut estimate =
             Estimate { ownership: [0.0; POINTS], lead: 0.0, value: None, points_per_unit };
         if size != Size::FULL {

@@ -1,5 +1,7 @@
 //! What a review has found. As JSON it is `review --json`, and what the page is drawn from.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use crate::{
@@ -155,11 +157,14 @@ fn largest_gaps<'a>(
         (best.variation[0] != name && winrate >= LEAST_DIFFERENCE).then(|| Gap {
             turn,
             winrate: rounded(winrate, 4),
-            points: rounded(points, 1),
+            points: rounded(points.max(0.0), 1),
         })
     };
     let mut gaps: Vec<Gap> = turns.iter().enumerate().filter_map(gap).collect();
     gaps.sort_by(|a, b| b.winrate.total_cmp(&a.winrate));
+    // A good move that stays open for many turns is one lesson.
+    let mut lessons = HashSet::new();
+    gaps.retain(|gap| lessons.insert((turns[gap.turn].mover, turns[gap.turn].choices[0].moves[0])));
     gaps.truncate(MOST_LISTED);
     gaps
 }

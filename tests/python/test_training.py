@@ -36,8 +36,8 @@ for line in itertools.islice(sys.stdin, int(sys.argv[1])):
 """
 
 
-def tool(*arguments, launcher=()):
-    command = [sys.executable, *launcher, "-m", "hayago", *map(str, arguments)]
+def tool(*arguments, launcher=("-m",)):
+    command = [sys.executable, *launcher, "hayago", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)
 
 
@@ -117,6 +117,7 @@ def test_two_processes_train_one_network(stage, games, tmp_path):
         "--rdzv-backend=c10d",
         "--rdzv-endpoint=127.0.0.1:0",
         "--local-addr=127.0.0.1",
+        *("-m", "--"),
     ]
     command = [
         *stage,

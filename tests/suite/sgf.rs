@@ -38,7 +38,8 @@ fn untidy_spellings_read_like_the_clean_one() {
         "(;AddBlack[aa]AB[ab]KoMi[6,5]SiZe[9:9];Black[CC];White[];Black[dd]CoPyright[x])",
         "(;SZ[9]KM[325]AB[aa][ab]C[;B[ee\\])];B[cc](;W[](;B[dd])(;B[ee]))(;W[ff]))",
     ] {
-        assert_eq!(first(text).unwrap(), clean, "{text}");
+        let comments = Vec::from_iter(text.contains("]C[").then(|| (0, ";B[ee])".into())));
+        assert_eq!(first(text).unwrap(), Record { comments, ..clean.clone() }, "{text}");
     }
 }
 

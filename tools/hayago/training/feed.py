@@ -34,9 +34,9 @@ class Batch(NamedTuple):
 
 def draw_positions(games: Corpus, indices: NDArray[np.int64], turns: NDArray[np.int64]) -> Batch:
     """These positions under these symmetries, with no labels."""
-    planes, *columns = games.batch(indices, turns)
-    tensors = map(torch.from_numpy, (planes.view(np.int64), *columns))
-    return Batch(*tensors, *(torch.empty(0), torch.empty(0)))
+    planes, komi, moves, results = games.batch(indices, turns)
+    arrays = (planes.view(np.int64), komi, moves, results, *np.empty((2, 0), np.float32))
+    return Batch(*map(torch.from_numpy, arrays))
 
 
 def draw_at_random(games: Corpus, size: int, random: np.random.Generator) -> Batch:
