@@ -15,8 +15,8 @@ use crate::{
 };
 
 const MAX_ID_BYTES: usize = 1024;
-/// Of a request's JSON, all but its tensors' data. That part takes many times its size to hold.
-const MAX_STRUCTURE_BYTES: usize = 64 << 10;
+/// The list takes many times its size once it is read.
+const MAX_OUTPUTS_BYTES: usize = 64 << 10;
 
 #[derive(Deserialize)]
 struct Wanted {
@@ -54,7 +54,7 @@ pub struct Request {
 
 fn wanted_outputs(body: &Body) -> Result<Vec<(&'static str, bool)>, String> {
     let text = body.outputs.map_or("[]", RawValue::get);
-    if text.len() > MAX_STRUCTURE_BYTES {
+    if text.len() > MAX_OUTPUTS_BYTES {
         return Err("the list of outputs is too long".into());
     }
     let listed: Vec<Wanted> =

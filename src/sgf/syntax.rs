@@ -27,11 +27,11 @@ impl Property<'_> {
 
     /// The value as SGF's Text: escapes resolved, and other white space than line breaks a space.
     pub fn paragraphs(&self) -> String {
-        let value = self.value.replace("\r\n", "\n");
+        let value = self.value.replace("\r\n", "\n").replace('\r', "\n");
         let (mut text, mut characters) = (String::new(), value.chars());
         while let Some(character) = characters.next() {
             let literal = match character {
-                '\\' => characters.next().filter(|escaped| !matches!(escaped, '\n' | '\r')),
+                '\\' => characters.next().filter(|&escaped| escaped != '\n'),
                 _ => Some(character),
             };
             text.extend(

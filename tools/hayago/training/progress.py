@@ -1,9 +1,9 @@
 """What a user sees of a run: a bar, and plots."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from hayago.training import ranks
@@ -29,6 +29,12 @@ def advance(bar: Any, spent: float, row: Row) -> None:
 
 def plot(path: Path, history: list[Row], across: str) -> None:
     """One panel for each figure, against the figure `across`. Test figures are dots."""
+    try:
+        from matplotlib.figure import Figure
+    except ModuleNotFoundError:
+        # A GPU machine's own PyTorch often comes without it, and a run is worth more than its plot.
+        tqdm.write(f"no {path.name}: matplotlib is not installed", file=sys.stderr)
+        return
     found = {name.removeprefix(TEST_PREFIX): None for row in history for name in row}
     names = [name for name in found if name != across]
     rows = max(-(-len(names) // COLUMNS), 1)
