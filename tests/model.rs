@@ -272,6 +272,21 @@ fn a_thread_that_polls_or_takes_another_channels_batch_strands_nobody() {
 }
 
 #[test]
+fn a_thread_that_runs_its_own_batch_strands_nobody() {
+    check(3, || {
+        let answers = race(&Arc::new(Queue::new([(vec![Doubler::default()], 2)])), |queue, id| {
+            let mailbox = Mailbox::new(sync::SegQueue::new());
+            let job = (id + 1, mailbox.clone());
+            if !queue.run_alone(0, [job.clone()].into_iter()) {
+                queue.send(0, job);
+            }
+            queue.receive(&mailbox, &[])
+        });
+        assert_eq!(answers, [2, 4]);
+    });
+}
+
+#[test]
 fn a_withdrawn_job_holds_up_no_other() {
     check(2, || {
         let answers = race(&Arc::new(Queue::new([(vec![Doubler::default()], 1)])), |queue, id| {

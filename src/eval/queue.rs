@@ -109,6 +109,24 @@ impl<B: Batcher> Queue<B> {
                 .any(|channel| self.launch(channel, 1) || self.finish(channel, true))
     }
 
+    /// Runs `jobs` as one batch on this thread and wakes no other, if they fit, no job is ahead of
+    /// them and a lane is idle. Otherwise it takes none of them.
+    pub fn run_alone(&self, channel: usize, jobs: impl ExactSizeIterator<Item = B::Job>) -> bool {
+        let channel = &self.channels[channel];
+        let fits = (1..=channel.batch_size).contains(&jobs.len()) && channel.pending.is_empty();
+        let Some(mut batch) = fits.then(|| channel.idle.pop()).flatten() else { return false };
+        batch.jobs.extend(jobs);
+        batch.lane.submit(&batch.jobs);
+        batch.lane.collect(&mut batch.jobs);
+        channel.idle.push(batch);
+        // Whoever has gone to sleep for want of this lane has left a job pending.
+        fence(Ordering::SeqCst);
+        if !channel.pending.is_empty() {
+            self.wake();
+        }
+        true
+    }
+
     /// Does what there is to do on its `own` channels, short of waiting.
     pub fn poll(&self, own: &[usize]) {
         for channel in own.iter().map(|&channel| &self.channels[channel]) {

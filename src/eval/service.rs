@@ -207,7 +207,7 @@ impl Service {
         (process::id() == self.process).then_some(()).ok_or_else(forked)
     }
 
-    fn enqueue(&self, inputs: Vec<Input>, hold: Box<dyn Send + Sync>) -> Pending {
+    fn start(&self, inputs: Vec<Input>, hold: Box<dyn Send + Sync>, may_block: bool) -> Pending {
         let answer = self.check_process().map(|()| vec![Output::zeroed(); inputs.len()]);
         let left = answer.as_ref().map_or(0, Vec::len);
         let request = Arc::new(Request {
@@ -218,25 +218,29 @@ impl Service {
             health: self.health.clone(),
             _hold: hold,
         });
-        (0..left).for_each(|index| self.shared.queue.send(0, Part(request.clone(), index)));
+        let (queue, parts) =
+            (&self.shared.queue, (0..left).map(|index| Part(request.clone(), index)));
+        if left > 0 && !(may_block && queue.run_alone(0, parts.clone())) {
+            parts.for_each(|part| queue.send(0, part));
+            queue.wake();
+        }
         Pending(request)
     }
 
     /// Starts on `inputs`, and does not wait. `hold` is dropped once the queue is rid of them.
     pub fn submit(&self, inputs: Vec<Input>, hold: impl Send + Sync + 'static) -> Pending {
-        let pending = self.enqueue(inputs, Box::new(hold));
-        self.shared.queue.wake();
-        pending
+        self.start(inputs, Box::new(hold), false)
+    }
+
+    /// The same, but a single batch that can start at once is run on this thread. Handing it to
+    /// another and back would only add two wake-ups to it.
+    pub fn submit_here(&self, inputs: Vec<Input>, hold: impl Send + Sync + 'static) -> Pending {
+        self.start(inputs, Box::new(hold), true)
     }
 
     /// One output for each input, in order.
     pub fn evaluate(&self, inputs: Vec<Input>) -> Answer {
-        // Handing one batch to another thread and back would only add two wake-ups to it.
-        let is_small = inputs.len() <= self.capabilities.batch;
-        let pending = self.enqueue(inputs, Box::new(()));
-        while is_small && !pending.is_done() && self.shared.queue.work(&[0]) {}
-        self.shared.queue.wake();
-        pending.wait()
+        self.submit_here(inputs, ()).wait()
     }
 }
 

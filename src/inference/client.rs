@@ -42,7 +42,12 @@ impl Connection {
     fn new(url: &str) -> Self {
         // The token and the positions go to the address that was named, and nowhere else.
         let config = Agent::config_builder().proxy(None).max_redirects(0);
-        let config = config.timeout_connect(Some(CONNECTING)).timeout_global(Some(ANSWERING));
+        // Step by step, since with a limit on the whole call ureq starts a thread for each.
+        let config = (config.timeout_connect(Some(CONNECTING)))
+            .timeout_send_request(Some(ANSWERING))
+            .timeout_send_body(Some(ANSWERING))
+            .timeout_recv_response(Some(ANSWERING))
+            .timeout_recv_body(Some(ANSWERING));
         let agent = config.http_status_as_error(false).build().into();
         Self { agent, url: url.into(), token: token() }
     }

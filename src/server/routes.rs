@@ -21,7 +21,10 @@ use super::{
     metrics,
     refusal::{Refusal, json_response},
 };
-use crate::inference::{self, MODEL};
+use crate::{
+    eval::Service,
+    inference::{self, MODEL},
+};
 
 /// JSON beyond this takes long enough to delay other connections, and goes to a thread of its own.
 const INLINE_JSON_BYTES: usize = 64 << 10;
@@ -116,7 +119,10 @@ async fn answer(state: &State, request: Request) -> Result<Response, Refusal> {
     claim.raise_to(count * POSITION_BYTES)?;
     let places = state.queue.clone().try_acquire_many_owned(count as u32);
     let places = places.map_err(|_| Refusal::busy("the queue is full"))?;
-    let outputs = state.service.submit(inputs, places).await.map_err(failed)?;
+    // With no other client to attend to, this thread is free for one batch.
+    let submit =
+        if state.metrics.connections.get() == 1 { Service::submit_here } else { Service::submit };
+    let outputs = submit(&state.service, inputs, places).await.map_err(failed)?;
     let json_bytes = if reply.is_binary() { 0 } else { count * PRINTED_BYTES };
     convert(json_bytes, move || body::respond(reply.write(&outputs), claim)).await
 }
