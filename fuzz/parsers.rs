@@ -1,12 +1,13 @@
-//! `cargo fuzz run parsers`. The first byte picks the parser; the test suite has the same ones.
+//! `PARSER=N cargo fuzz run parsers`, for the Nth of the test suite's parsers, from 0.
 
 #![no_main]
 
 #[path = "../tests/suite/support/parsers.rs"]
 mod parsers;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let [choice, rest @ ..] = bytes {
-        parsers::ALL[usize::from(*choice) % parsers::ALL.len()].1(rest);
-    }
-});
+use std::sync::LazyLock;
+
+static CHOSEN: LazyLock<usize> =
+    LazyLock::new(|| std::env::var("PARSER").map_or(0, |number| number.parse().unwrap()));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| parsers::ALL[*CHOSEN].1(bytes));

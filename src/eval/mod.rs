@@ -263,8 +263,8 @@ impl<Tag> Client<'_, Tag> {
             Box::new(Job { input: Input::zeroed(), answer: Ok(Evaluation::zeroed()), key, ticket })
         });
         (job.key, job.ticket) = (key, ticket);
-        job.input.planes =
-            Symmetry::from_bits(key).apply(&features::encode(query.position, query.legal));
+        let planes = features::encode(query.position, query.legal);
+        Symmetry::from_bits(key).apply_into(&planes, &mut job.input.planes);
         job.input.komi = query.position.to_move().komi(query.white_bonus);
         self.evaluator.queue.send(self.channels[query.network], Errand(job, self.mailbox.clone()));
     }

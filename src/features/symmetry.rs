@@ -54,7 +54,26 @@ impl Symmetry {
     /// Moves each point's entry to its image.
     #[inline]
     pub fn apply<T: Copy>(self, plane: &[T; POINTS]) -> [T; POINTS] {
-        let sources = &IMAGES[usize::from(self.inverse().0)];
-        std::array::from_fn(|index| plane[usize::from(sources[index])])
+        let mut turned = *plane;
+        self.apply_into(plane, &mut turned);
+        turned
+    }
+
+    /// The same, straight into place.
+    #[inline]
+    pub fn apply_into<T: Copy>(self, plane: &[T; POINTS], turned: &mut [T; POINTS]) {
+        // Row by row, so that every index is known to be in range and no table is read.
+        let (rows, inverse) = (plane.as_chunks::<SIDE>().0, self.inverse().0);
+        let flipped =
+            |bit: u8, line: usize| if inverse & bit != 0 { SIDE - 1 - line } else { line };
+        for (row, out) in turned.as_chunks_mut::<SIDE>().0.iter_mut().enumerate() {
+            let row = flipped(2, row);
+            match (inverse & 4 != 0, inverse & 1 != 0) {
+                (false, false) => *out = rows[row],
+                (false, true) => *out = std::array::from_fn(|at| rows[row][SIDE - 1 - at]),
+                (true, false) => *out = std::array::from_fn(|at| rows[at][row]),
+                (true, true) => *out = std::array::from_fn(|at| rows[SIDE - 1 - at][row]),
+            }
+        }
     }
 }
