@@ -12,8 +12,6 @@ use crate::search::{Report, Search};
 const LOOKS: f64 = 32.0;
 /// A move's value counts only if it has this share of the leader's visits.
 const CREDIBLE_SHARE: u32 = 8;
-/// A generous bound on what making room in the tree takes.
-const ROOM_SECONDS_PER_VISIT: f64 = 1e-6;
 
 impl Budget {
     /// Whether to search on, after `elapsed` seconds have brought `new_visits`.
@@ -49,9 +47,7 @@ impl Timer {
     pub fn keeps_searching(&self, search: &Search) -> bool {
         let (elapsed, look) =
             (self.started.elapsed().as_secs_f64(), self.next_look.load(Ordering::Relaxed));
-        let pause =
-            f64::from(search.visits()) * ROOM_SECONDS_PER_VISIT * f64::from(search.needs_room());
-        if look == STOPPED || elapsed + pause >= self.budget.limit {
+        if look == STOPPED || elapsed + search.pause_ahead() >= self.budget.limit {
             return false;
         } else if !self.budget.is_kept || elapsed < f64::from(look) * self.budget.target / LOOKS {
             return true;

@@ -216,8 +216,11 @@ impl<'a> Session<'a> {
         let Equipment { evaluator, threads, ponders, log, .. } = self.equipment;
         if ponders && self.awaits_opponent && self.game.position().passes() < 2 {
             self.engine.search().restrict(&[]);
-            let pondered =
-                self.engine.ponder(&self.game, evaluator, threads, |_| !is_interrupted());
+            // No command can cut a pause short, so it could run on into this engine's own time.
+            let is_timed = self.clocks.iter().any(Option::is_some);
+            let longest = if is_timed { self.engine.settings().lag } else { f64::INFINITY };
+            let keep_going = |search: &Search| !is_interrupted() && search.pause_ahead() <= longest;
+            let pondered = self.engine.ponder(&self.game, evaluator, threads, keep_going);
             pondered.unwrap_or_else(|error| log(&format!("stopped pondering: {error}")));
         }
     }

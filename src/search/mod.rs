@@ -55,6 +55,8 @@ const AGEING_VISITS: u32 = 1 << 30;
 const MIN_BYTES: usize = 64 << 10;
 /// A little over what a visit takes where the priors are flat.
 const BYTES_PER_VISIT: usize = 400;
+/// Twice what making room in a tree of 1 GiB has been seen to take.
+const ROOM_SECONDS_PER_VISIT: f64 = 2e-6;
 /// Making room takes scratch memory of up to one part in this many of the arena.
 const SCRATCH_SHARE: usize = 6;
 
@@ -190,6 +192,11 @@ impl Search {
     /// Whether the search can go on only after [`Search::make_room`].
     pub fn needs_room(&self) -> bool {
         self.arena.is_full() || self.visits() >= AGEING_VISITS
+    }
+
+    /// The most seconds that must pass before it can go on: 0, unless it needs room.
+    pub fn pause_ahead(&self) -> f64 {
+        if self.needs_room() { f64::from(self.visits()) * ROOM_SECONDS_PER_VISIT } else { 0.0 }
     }
 
     /// Frees half of the memory, dropping the least visited subtrees if it must. No leaf may be
