@@ -204,7 +204,7 @@ class Corpus:
     def later_ownership(
         self, indices: Sequence[int], symmetries: Sequence[int], seed: int
     ) -> NDArray[np.float32]:
-        """[n, 361]: for each position's mover, who owns what in two rollouts from its game's end."""
+        """[n, 361]: for each mover, who owns what in two rollouts from the game's end."""
 
     def game_ends(self) -> list[int]:
         """For each game, one more than the index of its last position."""
