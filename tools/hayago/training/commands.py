@@ -142,13 +142,8 @@ def label(arguments: Namespace) -> Result:
     if arguments.out.exists():
         raise ValueError(f"{arguments.out} exists already")
     games, command = read_games(arguments.games), shlex.split(arguments.teacher)
-    labels, failure = teacher.label(games, command, arguments.minutes, arguments.seed)
-    if len(labels.value):
-        labels.save(arguments.out)
-        print(f"wrote {len(labels.value)} labels to {arguments.out}", file=sys.stderr)
-    if failure:
-        raise failure
-    return {"file": str(arguments.out), "labels": len(labels.value)}
+    count = teacher.label(games, command, arguments.minutes, arguments.seed, arguments.out)
+    return {"file": str(arguments.out), "labels": count}
 
 
 def time_feed(arguments: Namespace) -> Result:

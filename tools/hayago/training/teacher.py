@@ -2,17 +2,23 @@
 
 import json
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from hayago._native import Corpus
 from hayago.training.labels import OWNERSHIP_SCALE, Labels, varied_komi
 
 QUERIES_IN_FLIGHT = 16
+# Each save writes all the labels, so they grow further apart. A kill loses a fifth at most.
+FIRST_SAVE_SECONDS = 60.0
+SAVE_GROWTH = 1.25
 
 
 def _queries(games: Corpus, seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -61,32 +67,31 @@ def _replies(
                 yield waiting.pop(reply["id"]), reply
 
 
-def label(
-    games: Corpus, command: Sequence[str], minutes: float, seed: int
-) -> tuple[Labels, BaseException | None]:
-    """Labels positions until the time is up. Also returns what stopped it sooner, if anything."""
-    texts, values, ownerships = [], [], []
-    failure: BaseException | None = None
-    deadline = time.monotonic() + 60 * minutes
+def label(games: Corpus, command: Sequence[str], minutes: float, seed: int, path: Path) -> int:
+    """Labels positions until the time is up, and returns how many. Whatever stops it sooner, those
+    so far are in `path`."""
+    rows: list[tuple[str, float, NDArray[np.int8]]] = []
+
+    def save() -> None:
+        texts, values, ownerships = zip(*rows, strict=True)
+        arrays = np.array(values, np.float32), np.array(ownerships), np.ones(len(rows), bool)
+        Labels("".join(texts), *arrays).save(path)
+
+    started, due = time.monotonic(), FIRST_SAVE_SECONDS
     teacher = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     try:
         for sgf, reply in tqdm(_replies(teacher, _queries(games, seed)), unit=" labels"):
             ownership = np.round(np.array(reply["ownership"]) * OWNERSHIP_SCALE).astype(np.int8)
-            values.append(2 * reply["rootInfo"]["winrate"] - 1)
-            ownerships.append(ownership)
-            texts.append(sgf)
-            if time.monotonic() > deadline:
+            rows.append((sgf, 2 * reply["rootInfo"]["winrate"] - 1, ownership))
+            if (spent := time.monotonic() - started) > 60 * minutes:
                 break
-    except (KeyboardInterrupt, OSError, ValueError) as error:
-        failure = error
+            if spent > due:
+                save()
+                due = spent * SAVE_GROWTH
     finally:
         teacher.kill()
         teacher.wait()
-    whole = len(texts)
-    labels = Labels(
-        "".join(texts),
-        np.array(values[:whole], np.float32),
-        np.array(ownerships[:whole], np.int8),
-        np.ones(whole, bool),
-    )
-    return labels, failure
+        if rows:
+            save()
+            print(f"wrote {len(rows)} labels to {path}", file=sys.stderr)
+    return len(rows)
