@@ -25,6 +25,7 @@ export NODE_PATH=$venv/node_modules
 [[ -d $NODE_PATH/@sabaki/gtp ]] || npm install --silent --ignore-scripts --prefix "$venv" @sabaki/gtp@3.0.0
 
 cargo fmt --check
+rustfmt --check --edition 2024 fuzz/parsers.rs
 ruff format --check
 ruff check
 mypy

@@ -19,10 +19,14 @@ fn root() -> &'static Path {
 
 #[test]
 fn the_header_is_the_one_that_the_source_generates() {
-    let mut config = cbindgen::Config::default();
-    config.language = cbindgen::Language::C;
-    (config.header, config.include_guard) = (Some(PREAMBLE.into()), Some("HAYAGO_H".into()));
-    (config.cpp_compat, config.usize_is_size_t) = (true, true);
+    let mut config = cbindgen::Config {
+        language: cbindgen::Language::C,
+        header: Some(PREAMBLE.into()),
+        include_guard: Some("HAYAGO_H".into()),
+        cpp_compat: true,
+        usize_is_size_t: true,
+        ..Default::default()
+    };
     config.enumeration.rename_variants = cbindgen::RenameRule::QualifiedScreamingSnakeCase;
     let builder =
         cbindgen::Builder::new().with_config(config).with_src(root().join("src/ffi/c/mod.rs"));
