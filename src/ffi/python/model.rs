@@ -135,7 +135,7 @@ impl Model {
 
     #[pyo3(signature = (player = "visits=1600", *, seed = 0))]
     fn searcher(&self, py: Python<'_>, player: &str, seed: u64) -> PyResult<Searcher> {
-        Ok(Searcher(Mutex::new(py.detach(|| self.0.searcher(player, seed))?)))
+        Ok(Searcher(Box::new(Mutex::new(py.detach(|| self.0.searcher(player, seed))?))))
     }
 }
 
@@ -171,8 +171,9 @@ pub struct SearchResult {
     candidates: Vec<Candidate>,
 }
 
+// Boxed, since a search is aligned to cache lines and Python's objects are not.
 #[pyclass(frozen, module = "hayago")]
-pub struct Searcher(Mutex<crate::Searcher>);
+pub struct Searcher(Box<Mutex<crate::Searcher>>);
 
 #[pymethods]
 impl Searcher {
