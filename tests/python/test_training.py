@@ -14,7 +14,8 @@ from hayago._native import Corpus, self_play
 from hayago.training.export import Int8Check
 from hayago.training.feed import NO_MOVE, Labelled, draw_positions
 from hayago.training.labels import Labels
-from hayago.training.model import Shape
+from hayago.training.model import Network, Shape
+from hayago.training.optimisers import Optimisers
 from hayago.training.reinforce import Play, Reinforce, advantages
 from hayago.training.run import Recipe, Run
 from hayago.training.selfplay import label_games
@@ -146,7 +147,14 @@ def test_a_killed_run_resumes_from_its_checkpoint(games, tmp_path):
     result_of(*command)
     after = torch.load(tmp_path / "checkpoint.pt")
     assert after["steps"] > before["steps"] and after["history"][0] == before["history"][0]
-    assert after["optimisers"][0]["param_groups"][0]["lr"] == 0.003 / 16
+
+
+def test_the_papers_step_is_halved_four_times():
+    optimisers, rates = Optimisers(Network(Shape(64, 1, True, False)), "sgd", 1), []
+    for progress in (0, 0.3, 0.5, 0.8, 0.99):
+        optimisers.step(1, progress)
+        rates.append(optimisers.all[0].param_groups[0]["lr"])
+    assert rates == [0.003 / 2**halvings for halvings in range(5)]
 
 
 def test_files_of_format_1_still_open(games, tmp_path):
