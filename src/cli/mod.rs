@@ -23,6 +23,7 @@ use std::{
     fmt::Display,
     io::{self, Write},
     path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use crate::{corpus::Corpus, sgf::Skipped};
@@ -30,6 +31,7 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use options::{Common, Options};
+use signal_hook::{consts::TERM_SIGNALS, flag};
 
 /// AlphaGo in Rust, on hand-written CUDA and CPU kernels.
 #[derive(Parser)]
@@ -126,6 +128,17 @@ fn print(options: &Options, json: &serde_json::Value, text: impl Display) -> Res
         writeln!(anstream::stdout(), "{text}")?
     }
     Ok(())
+}
+
+/// Set by Ctrl-C or a polite kill. A second one ends the process at once.
+fn stop_on_signals() -> Result<Arc<AtomicBool>> {
+    let (stop, signalled) = (Arc::<AtomicBool>::default(), Arc::<AtomicBool>::default());
+    for &signal in TERM_SIGNALS {
+        flag::register_conditional_default(signal, signalled.clone())?;
+        flag::register(signal, signalled.clone())?;
+        flag::register(signal, stop.clone())?;
+    }
+    Ok(stop)
 }
 
 /// Drawn only on a terminal.

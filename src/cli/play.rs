@@ -2,10 +2,7 @@
 
 use std::{
     path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::Ordering,
     time::{Duration, Instant},
 };
 
@@ -19,7 +16,6 @@ use crate::{
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use serde_json::{Value, json};
-use signal_hook::{consts::TERM_SIGNALS, flag};
 
 use super::{
     log,
@@ -27,6 +23,7 @@ use super::{
     plan::Terms,
     print, progress_bar,
     standings::{self, Statistics},
+    stop_on_signals,
 };
 
 /// A game with a core to itself also has a thread.
@@ -64,17 +61,6 @@ impl Run {
         self.first_move =
             Some(self.first_move.map_or(game.first_move, |first| first.min(game.first_move)));
     }
-}
-
-/// Set by Ctrl-C or a polite kill. A second one ends the process at once.
-fn stop_on_signals() -> Result<Arc<AtomicBool>> {
-    let (stop, signalled) = (Arc::<AtomicBool>::default(), Arc::<AtomicBool>::default());
-    for &signal in TERM_SIGNALS {
-        flag::register_conditional_default(signal, signalled.clone())?;
-        flag::register(signal, signalled.clone())?;
-        flag::register(signal, stop.clone())?;
-    }
-    Ok(stop)
 }
 
 fn store(folder: &Folder, game: &Finished) -> Result<(), Error> {

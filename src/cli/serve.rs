@@ -4,9 +4,9 @@ use std::net::{IpAddr, SocketAddr};
 
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
-use signal_hook::{consts::TERM_SIGNALS, flag, iterator::Signals};
+use signal_hook::{consts::TERM_SIGNALS, iterator::Signals};
 
-use super::{Options, log, print};
+use super::{Options, log, print, stop_on_signals};
 use crate::{
     constant::ConstantBackend,
     eval::Service,
@@ -63,11 +63,7 @@ pub fn open(options: &Options, is_constant: bool) -> Result<(Service, Summary)> 
 
 /// Ready after Ctrl-C or a polite kill. A second one ends the process at once.
 fn signalled() -> Result<impl Future<Output = ()>> {
-    let was_signalled = std::sync::Arc::<std::sync::atomic::AtomicBool>::default();
-    for &signal in TERM_SIGNALS {
-        flag::register_conditional_default(signal, was_signalled.clone())?;
-        flag::register(signal, was_signalled.clone())?;
-    }
+    stop_on_signals()?;
     let (mut signals, (sender, receiver)) =
         (Signals::new(TERM_SIGNALS)?, tokio::sync::oneshot::channel());
     std::thread::Builder::new().spawn(move || sender.send(signals.forever().next()))?;
