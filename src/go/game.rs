@@ -1,6 +1,8 @@
 //! A game: a position with its history, komi and ko rule.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::{
     Color, Compensation, Error, KoRule, Komi, Move, PointSet, Position, Ruleset, Scoring, Setup,
@@ -9,6 +11,8 @@ use super::{
 
 /// The most moves a game may hold. The longest professional games have about 400.
 pub const MAX_MOVES: usize = 10_000;
+/// The most moves that an undo replays, once it has laid its waypoints.
+const WAYPOINT_MOVES: usize = 16;
 
 /// A game without suicide. The defaults are Chinese counting, positional superko and komi 7.5.
 #[derive(Clone, Debug)]
@@ -16,7 +20,10 @@ pub struct Game {
     start: Position,
     moves: Vec<(Color, Move)>,
     position: Position,
-    occurred: FxHashSet<u64>,
+    /// The key of each earlier position, and the moves that first led to it.
+    occurred: FxHashMap<u64, usize>,
+    /// The position after every [`WAYPOINT_MOVES`], as far as any undo has passed.
+    waypoints: Vec<Arc<Position>>,
     ko_rule: KoRule,
     scoring: Scoring,
     compensation: Compensation,
@@ -33,12 +40,13 @@ impl Game {
     /// An empty board.
     pub fn with_rules(size: Size, ko_rule: KoRule, komi: Komi) -> Self {
         let start = Position::new(size);
-        let (moves, occurred, scoring, compensation, handicap) = Default::default();
+        let (moves, occurred, waypoints, scoring, compensation, handicap) = Default::default();
         Self {
             position: start.clone(),
             start,
             moves,
             occurred,
+            waypoints,
             ko_rule,
             scoring,
             compensation,
@@ -102,9 +110,16 @@ impl Game {
 
     /// Changes them all. The moves so far stand.
     pub fn set_rules(&mut self, rules: Ruleset) {
-        (self.scoring, self.ko_rule, self.compensation) =
-            (rules.scoring, rules.ko, rules.compensation);
-        self.replay(self.position.to_move());
+        (self.scoring, self.compensation) = (rules.scoring, rules.compensation);
+        if std::mem::replace(&mut self.ko_rule, rules.ko) != rules.ko {
+            let mut position = self.start.clone();
+            self.occurred.clear();
+            for (before, &(color, choice)) in self.moves.iter().enumerate() {
+                position.set_to_move(color);
+                self.occurred.entry(position.repetition_key(rules.ko)).or_insert(before);
+                position.play_legal(choice);
+            }
+        }
     }
 
     /// The komi, without handicap compensation.
@@ -174,6 +189,7 @@ impl Game {
         self.position = self.position.with_setup(setup)?;
         self.start = self.position.clone();
         self.moves.clear();
+        self.waypoints.clear();
         self.occurred.clear();
         Ok(())
     }
@@ -202,7 +218,7 @@ impl Game {
 
     /// Whether a position with this [`Position::repetition_key`] is in the history.
     pub fn has_occurred(&self, key: u64) -> bool {
-        self.occurred.contains(&key) || key == self.position.repetition_key(self.ko_rule)
+        self.occurred.contains_key(&key) || key == self.position.repetition_key(self.ko_rule)
     }
 
     /// Where the player to move may play.
@@ -233,28 +249,31 @@ impl Game {
         if self.moves.len() >= MAX_MOVES {
             return Err(Error::TooLong);
         }
-        let before = self.position.repetition_key(self.ko_rule);
+        let before = self.position.repetition_key_for(color, self.ko_rule);
         self.position.play(color, choice)?;
-        self.occurred.insert(before);
+        self.occurred.entry(before).or_insert(self.moves.len());
         self.moves.push((color, choice));
         Ok(())
     }
 
     /// Takes back the last move and returns it.
     pub fn undo(&mut self) -> Option<(Color, Move)> {
-        self.moves.pop().inspect(|undone| self.replay(undone.0))
-    }
-
-    /// Makes the position and the history again from the moves.
-    fn replay(&mut self, to_move: Color) {
-        self.position = self.start.clone();
-        self.occurred.clear();
-        for &(color, choice) in &self.moves {
-            self.position.set_to_move(color);
-            self.occurred.insert(self.position.repetition_key(self.ko_rule));
-            self.position.play_legal(choice);
+        let (undone, left) = (self.moves.pop()?, self.moves.len());
+        self.waypoints.truncate(left / WAYPOINT_MOVES);
+        self.position.clone_from(self.waypoints.last().map_or(&self.start, Arc::as_ref));
+        for index in self.waypoints.len() * WAYPOINT_MOVES..left {
+            self.position.set_to_move(self.moves[index].0);
+            self.position.play_legal(self.moves[index].1);
+            if (index + 1).is_multiple_of(WAYPOINT_MOVES) {
+                self.waypoints.push(Arc::new(self.position.clone()));
+            }
         }
-        self.set_to_move(to_move);
+        self.set_to_move(undone.0);
+        let key = self.position.repetition_key(self.ko_rule);
+        if self.occurred.get(&key) == Some(&left) {
+            self.occurred.remove(&key);
+        }
+        Some(undone)
     }
 
     /// Black's lead, with every stone counted as alive.

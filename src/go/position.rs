@@ -264,7 +264,12 @@ impl Position {
 
     /// What `rule` compares to find a repetition.
     pub fn repetition_key(&self, rule: KoRule) -> u64 {
-        Self::key(self.stones_key, self.to_move, rule)
+        self.repetition_key_for(self.to_move, rule)
+    }
+
+    /// The same, if it were `color`'s turn.
+    pub(super) fn repetition_key_for(&self, color: Color, rule: KoRule) -> u64 {
+        Self::key(self.stones_key, color, rule)
     }
 
     fn key(stones_key: u64, to_move: Color, rule: KoRule) -> u64 {

@@ -1,10 +1,11 @@
 use hayago::go::{Color, Error, Game, KoRule, Move, Outcome, POINTS, Point, Size};
+use rand::{RngExt, seq::IteratorRandom};
 
 use crate::support::{
     binary::converse,
     game_from,
     gnugo::{gnugo, words},
-    random_game,
+    random_game, seeded,
 };
 
 #[test]
@@ -76,6 +77,35 @@ fn undo_restores_every_earlier_state() {
             assert_eq!(state(&game), states.pop().unwrap());
         }
         assert!(states.is_empty());
+    }
+}
+
+#[test]
+fn any_walk_of_moves_and_undos_ends_as_the_plain_game_does() {
+    for (side, rule) in [(2, KoRule::Positional), (3, KoRule::Situational), (5, KoRule::Simple)] {
+        let start = Game::with_rules(Size::new(side).unwrap(), rule, Default::default());
+        let (mut game, mut random) = (start.clone(), seeded(side as u64));
+        for _ in 0..1000 {
+            let mover =
+                if random.random_ratio(1, 9) { Color::Black } else { game.position().to_move() };
+            let point = game.position().empty().iter().choose(&mut random);
+            if random.random_ratio(2, 5) {
+                game.undo();
+            } else if game
+                .play_despite_superko(mover, point.map_or(Move::Pass, Move::Play))
+                .is_err()
+            {
+                game.play(mover, Move::Pass).unwrap();
+            }
+            let mut plain = start.clone();
+            game.moves()
+                .iter()
+                .for_each(|&(color, to)| plain.play_despite_superko(color, to).unwrap());
+            plain.set_to_move(game.position().to_move());
+            assert_eq!(game.position().as_setup(), plain.position().as_setup());
+            assert_eq!((game.legal_points(), game.score()), (plain.legal_points(), plain.score()));
+        }
+        assert!(game.moves().len() > 100);
     }
 }
 
