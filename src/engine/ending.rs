@@ -22,14 +22,20 @@ const STAGES: [(usize, f32); 4] = [(2, 0.2), (8, 0.12), (32, 0.08), (128, 0.08)]
 /// The same after the opponent's pass, which may leave the neutral points unfilled.
 const STAGES_AFTER_PASS: [(usize, f32); 2] = [(16, 0.4), (256, 0.25)];
 
-/// For a player in a hurry: so many open points, times the rollouts that found them, need no more.
+/// So many open points, times the rollouts that found them, are enough to go by. A player with more
+/// visits can afford to be surer, and asks for this much for each few of them.
 const ENOUGH_OPEN: usize = 32;
+const VISITS_PER_ENOUGH: usize = 4;
+/// For every so many open points that can be played, one more move needs no look, up to a limit.
+const OPEN_PER_REST: usize = 16;
+const LONGEST_REST: usize = 3;
 
 /// How the end of the game bears on a move.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Ending {
-    /// Not at all: play the search's best stone.
-    Far,
+    /// Not at all: play the search's best stone. The same holds for so many more of the mover's
+    /// moves, unless the opponent passes.
+    Far(usize),
     /// Prefer these moves.
     Near(Focus),
     /// Passing ends the game with a win, or is all that is left.
@@ -38,12 +44,12 @@ pub(super) enum Ending {
 
 impl Ending {
     /// With `cleanup`, the opponent's dead stones must be captured whatever the rules. A thorough
-    /// look costs ten evaluations, so a player that `hurries` gets one only when a pass is near.
+    /// look costs twenty evaluations, so a player with few `visits` gets one only when a pass is near.
     pub fn of(
         game: &Game,
         patterns: &Patterns,
         cleanup: bool,
-        hurries: bool,
+        visits: Option<u32>,
         random: &mut impl Rng,
     ) -> Self {
         let (position, mover) = (game.position(), game.position().to_move());
@@ -53,29 +59,31 @@ impl Ending {
         if sensible.is_empty() {
             return Self::Pass;
         } else if !after_pass && share(board - position.empty()) < LEAST_STONES {
-            return Self::Far;
+            return Self::Far(0);
         }
         let sound = sensible.filter(|point| !position.chains().is_self_atari(point, mover));
         let mut survey = Survey::new(patterns, position);
         let mut sure = [PointSet::EMPTY; 2];
+        let limited = visits.filter(|_| !after_pass).map(|visits| visits as usize);
+        let enough = limited.map(|visits| ENOUGH_OPEN * visits.div_ceil(VISITS_PER_ENOUGH));
         for &(rollouts, most_open) in if after_pass { &STAGES_AFTER_PASS[..] } else { &STAGES } {
             survey.extend_to(rollouts, random);
             sure = [mover, !mover].map(|color| survey.sure(color, SETTLED));
+            let playable = (sound - sure[0] - sure[1]).len();
+            let far = Self::Far(LONGEST_REST.min(playable / OPEN_PER_REST));
             if share(board - sure[0] - sure[1]) > most_open.max(8.0 / board.len() as f32) {
                 // However unclear the board is, it must not have to break a seki.
                 let only_pass = Self::Near(Focus { moves: PointSet::EMPTY, pass: true });
-                return if sound.is_empty() { only_pass } else { Self::Far };
+                return if sound.is_empty() { only_pass } else { far };
             }
-            if hurries && !after_pass && (sound - sure[0] - sure[1]).len() * rollouts >= ENOUGH_OPEN
-            {
+            if enough.is_some_and(|enough| playable * rollouts >= enough) {
                 // The first stage is too rough to favour any move by.
                 if rollouts == STAGES[0].0 {
-                    return Self::Far;
+                    return far;
                 }
                 break;
             }
         }
-
         let statuses = survey.statuses();
         let [ours, theirs] = [mover, !mover].map(|color| statuses.areas(position)[color as usize]);
         let counts_all = game.scoring() == Scoring::TrompTaylor;

@@ -3,6 +3,7 @@
 mod clock;
 mod ending;
 mod player;
+mod settings;
 mod timer;
 
 use std::{sync::Arc, time::Instant};
@@ -11,19 +12,18 @@ pub use clock::{Budget, Clock, MAX_SECONDS, Overtime};
 pub use player::{Files, Player, Strategy};
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
+pub use settings::{DEFAULT_VISITS, Settings};
 
 use crate::{
     eval::Evaluator,
     go::{Game, Move, Size},
     net::BackendError,
     rollout::Patterns,
-    search::{Candidate, Focus, Method, Models, OutOfMemory, Report, Search},
+    search::{Candidate, Focus, Models, OutOfMemory, Report, Search},
 };
 use ending::Ending;
 use timer::Timer;
 
-/// The visits of a move that has no limit of its own, nor any on its time.
-pub const DEFAULT_VISITS: u32 = 1600;
 /// The value that a move which finishes the game may give away. Less is mostly noise.
 const FINISHING_COST: f32 = 0.1;
 /// Rollouts alone are no reason to resign until there are this many.
@@ -32,51 +32,6 @@ const ROLLOUTS_TO_RESIGN: u32 = 64;
 /// What to tell the user about a board that the networks were not trained for.
 pub fn without_network(size: Size) -> String {
     format!("the network knows only 19x19; on {size} the tree policy and rollouts play without it")
-}
-
-/// How the engine searches and when it gives up.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Settings {
-    /// The search.
-    pub method: Method,
-    /// The most visits at the root for each move. With 1, it plays by the policy alone.
-    pub visits: Option<u32>,
-    /// Whether it draws its move by the priors, and does not take the best.
-    pub samples: bool,
-    /// It resigns when its best move's value is below this. -1 means never.
-    pub resign_below: f32,
-    /// The seconds that each move may lose between the engine and the clock.
-    pub lag: f64,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            method: Method::default(),
-            visits: None,
-            samples: false,
-            resign_below: -0.9,
-            lag: 0.05,
-        }
-    }
-}
-
-impl Settings {
-    /// The policy's first choice, with no search.
-    pub fn policy() -> Self {
-        let method = Method { temperature: 1.0, ..Method::default().with_lambda(0.0) };
-        Self { method, visits: Some(1), ..Self::default() }
-    }
-
-    /// The parameters of Silver et al. (2016).
-    pub fn paper() -> Self {
-        Self { method: Method::paper(), resign_below: -0.8, ..Self::default() }
-    }
-
-    /// The limit on a move's visits, given whether it has one on its time.
-    pub fn visits(&self, is_timed: bool) -> Option<u32> {
-        self.visits.or((!is_timed).then_some(DEFAULT_VISITS))
-    }
 }
 
 /// A player's answer.
@@ -104,6 +59,8 @@ pub struct Engine {
     patterns: Arc<Patterns>,
     random: Xoshiro256PlusPlus,
     focus: Option<Focus>,
+    /// The moves for which the end of the game is known to be far.
+    rest: usize,
     may_resign: bool,
     /// Whether the latest decision needed no search.
     was_forced: bool,
@@ -126,6 +83,7 @@ impl Engine {
             patterns,
             random,
             focus: None,
+            rest: 0,
             may_resign: false,
             was_forced: false,
         })
@@ -143,19 +101,24 @@ impl Engine {
 
     /// Starts on the mover's move. Returns it, if it needs no search.
     pub fn begin(&mut self, game: &Game, turn: Turn) -> Option<Decision> {
-        // Self-play is many games of drawn moves, to which a point at the end matters little.
-        let hurries = self.settings.samples;
-        let ending = Ending::of(game, &self.patterns, turn.cleanup, hurries, &mut self.random);
+        let visits = self.settings.visits(turn.budget.is_some());
+        let is_next_turn = game.moves_after(self.search.game()).is_some_and(|new| new.len() <= 2);
+        let may_rest = is_next_turn && !turn.cleanup && game.position().passes() == 0;
+        let ending = match self.rest.checked_sub(1).filter(|_| may_rest) {
+            Some(rest) => Ending::Far(rest),
+            None => Ending::of(game, &self.patterns, turn.cleanup, visits, &mut self.random),
+        };
+        self.rest = if let Ending::Far(rest) = ending { rest } else { 0 };
         self.was_forced = ending == Ending::Pass;
         self.focus = match ending {
             Ending::Pass => return Some(Decision::Play(Move::Pass)),
             Ending::Near(focus) => Some(focus),
-            Ending::Far => None,
+            Ending::Far(_) => None,
         };
         // White starts a handicap game far behind, and wins it late.
         let (points, stones) = (game.position().board().len(), game.handicap_stones());
         self.may_resign = game.moves().len() >= points / 3 + points * stones.min(9) / 27;
-        self.search.start(game, self.focus, self.settings.visits(turn.budget.is_some()));
+        self.search.start(game, self.focus, visits);
         None
     }
 

@@ -231,3 +231,33 @@ impl<'a> Session<'a> {
         Survey::until_clear(&self.equipment.models.patterns, self.game.position(), &mut random)
     }
 }
+
+#[test]
+fn pondering_stops_at_a_full_tree_only_on_a_clock() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use crate::{constant::ConstantBackend, rollout::Patterns};
+
+    // Many times what fills the smallest tree.
+    const LOOKS: usize = 10_000;
+    let evaluator = Evaluator::new(&ConstantBackend::new(1, 1), 0, 0).unwrap();
+    for clock in [None, Some("60".parse().unwrap())] {
+        let equipment = Equipment {
+            evaluator: &evaluator,
+            models: Models::new(Patterns::embedded().unwrap()),
+            threads: 1,
+            tree_bytes: 0,
+            seed: 0,
+            ponders: true,
+            version: "",
+            log: |_| {},
+        };
+        let player = Player { clock, ..Player::default() };
+        let settings = Settings { lag: 0.0, ..Settings::policy() };
+        let mut session = Session::new(Game::new(Size::FULL), player, settings, equipment).unwrap();
+        session.generate(Color::Black, false, true).unwrap();
+        let looks = AtomicUsize::new(0);
+        session.ponder(|| looks.fetch_add(1, Ordering::Relaxed) >= LOOKS);
+        assert_eq!(looks.into_inner() < LOOKS, clock.is_some());
+    }
+}
