@@ -2,8 +2,12 @@
 
 use std::{collections::BTreeSet, fs::File, path::Path};
 
-use half::f16;
+use half::{f16, slice::HalfFloatSliceExt};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+
+use crate::simd::with_widest;
+
+const _: () = assert!(cfg!(target_endian = "little"), "tensors are copied as they are");
 
 /// Why a file of weights or patterns is refused.
 #[derive(Debug, thiserror::Error)]
@@ -95,17 +99,18 @@ impl<'a> Tensors<'a> {
             return Err(LoadError::mismatch(name, format!("shape {shape:?}"), found));
         }
         let values: Vec<f32> = match view.dtype() {
-            Dtype::F32 => {
-                view.data().as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect()
-            }
-            Dtype::F16 => {
-                view.data().as_chunks().0.iter().map(|&b| f16::from_le_bytes(b).to_f32()).collect()
-            }
+            Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
+            Dtype::F16 => bytemuck::pod_collect_to_vec::<_, f16>(view.data()).to_f32_vec(),
             other => return Err(LoadError::mismatch(name, "F16 or F32", other)),
         };
         // Anything larger would turn into infinity on the way to a GPU.
-        let limit = f16::MAX.to_f32();
-        match values.iter().find(|value| !(-limit..=limit).contains(value)) {
+        let fits = |value: &f32| value.abs() <= f16::MAX.to_f32_const();
+        // Without an early exit, so that it is vectorised.
+        let all_fit = with_widest(
+            #[inline(always)]
+            || values.iter().fold(true, |all, each| all & fits(each)),
+        );
+        match values.iter().take_while(|_| !all_fit).find(|value| !fits(value)) {
             Some(value) => {
                 Err(LoadError::mismatch(name, "finite numbers within fp16's range", value))
             }

@@ -104,11 +104,12 @@ impl Reader<'_> {
         for input in 0..inputs {
             let moved = index == 0 && input == plane::ZEROS as usize;
             let source = if moved { plane::BLACK_TO_MOVE as usize } else { input };
-            for filter in (0..filters).filter(|_| source < stored_inputs) {
-                for (tap, &weight) in
-                    stored[(filter * stored_inputs + source) * taps..][..taps].iter().enumerate()
+            for tap in (0..taps).filter(|_| source < stored_inputs) {
+                let row = &mut weights[(tap * inputs + input) * filters..][..filters];
+                for (weight, filter) in
+                    row.iter_mut().zip(stored.chunks_exact(stored_inputs * taps))
                 {
-                    weights[(tap * inputs + input) * filters + filter] = weight;
+                    *weight = filter[source * taps + tap];
                 }
             }
         }

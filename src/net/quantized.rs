@@ -1,6 +1,7 @@
 //! The int8 form of a network, which every back end shares so that their towers are identical.
 
 use super::{BackendError, Convolution, Heads, LIVE_PLANES, Network};
+use crate::simd::with_widest;
 
 /// Signed 8-bit weights over unsigned 8-bit activations.
 #[derive(Clone, Debug)]
@@ -11,7 +12,16 @@ pub struct QuantizedConvolution {
     pub multiplier: Vec<f32>,
 }
 
+/// Rounds half away from zero. A cast would saturate, which keeps it from being vectorised.
+#[inline(always)]
+fn round(steps: f32) -> i8 {
+    // Beside this, the lowest bits of a float are those of a small whole number.
+    const SHIFTER: f32 = (3 << 22) as f32;
+    ((steps + 0.5_f32.copysign(steps)).trunc() + SHIFTER).to_bits() as i8
+}
+
 impl QuantizedConvolution {
+    #[inline(always)]
     fn new(layer: &Convolution, input_scales: &[f32], output_scales: &[f32]) -> Self {
         // Each input's scale is folded into its weights; then each filter uses the full range.
         let rows = || layer.weights.chunks(layer.filters()).zip(input_scales.iter().cycle());
@@ -22,11 +32,11 @@ impl QuantizedConvolution {
             }
         }
         let steps: Vec<f32> = largest.iter().map(|largest| largest / 127.0).collect();
-        let mut weights = Vec::with_capacity(layer.weights.len());
-        for (row, scale) in rows() {
-            let round = |x: f32| (x + 0.5_f32.copysign(x)) as i8;
-            weights
-                .extend(row.iter().zip(&steps).map(|(weight, step)| round(weight * scale / step)));
+        let mut weights = vec![0; layer.weights.len()];
+        for ((row, scale), rounded) in rows().zip(weights.chunks_mut(layer.filters())) {
+            for ((rounded, weight), step) in rounded.iter_mut().zip(row).zip(&steps) {
+                *rounded = round(weight * scale / step);
+            }
         }
         let per_output =
             |values: &[f32]| values.iter().zip(output_scales).map(|(v, s)| v / s).collect();
@@ -63,7 +73,10 @@ impl Quantized {
         let mut input_scales: &[f32] = &[1.0; LIVE_PLANES];
         let mut tower = Vec::new();
         for (layer, output_scales) in network.tower.iter().zip(scales) {
-            tower.push(QuantizedConvolution::new(layer, input_scales, output_scales));
+            tower.push(with_widest(
+                #[inline(always)]
+                || QuantizedConvolution::new(layer, input_scales, output_scales),
+            ));
             input_scales = output_scales;
         }
         Ok(Self { tower, heads: network.heads.scaled(input_scales) })
