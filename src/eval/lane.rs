@@ -36,6 +36,20 @@ pub(super) fn lanes_in_turns<'a, O>(
     (0..depth).flat_map(|_| backends.clone()).map(|at| at.lane(batch).map(queued)).collect()
 }
 
+impl<O: Order> QueuedLane<O> {
+    fn fill(&mut self, orders: &[O]) -> Result<(), BackendError> {
+        self.lane.inputs()?.iter_mut().zip(orders).for_each(|(slot, order)| *slot = *order.input());
+        Ok(())
+    }
+}
+
+fn deliver(orders: &mut Vec<impl Order>, outputs: Result<&[Output], BackendError>) {
+    orders[0].note_batch(outputs.as_ref().map(|outputs| outputs.len()));
+    for (index, order) in orders.drain(..).enumerate() {
+        order.fulfil(outputs.as_ref().map(|outputs| &outputs[index]));
+    }
+}
+
 impl<O: Order> Batcher for QueuedLane<O> {
     type Job = O;
 
@@ -44,10 +58,7 @@ impl<O: Order> Batcher for QueuedLane<O> {
     }
 
     fn submit(&mut self, orders: &[O]) {
-        let fill = |slots: &mut [Input]| {
-            slots.iter_mut().zip(orders).for_each(|(slot, order)| *slot = *order.input())
-        };
-        self.submitted = self.lane.inputs().map(fill).and_then(|()| self.lane.submit(orders.len()));
+        self.submitted = self.fill(orders).and_then(|()| self.lane.submit(orders.len()));
     }
 
     fn is_running(&self) -> bool {
@@ -55,10 +66,11 @@ impl<O: Order> Batcher for QueuedLane<O> {
     }
 
     fn collect(&mut self, orders: &mut Vec<O>) {
-        let outputs = self.submitted.clone().and_then(|()| self.lane.collect());
-        orders[0].note_batch(outputs.as_ref().map(|outputs| outputs.len()));
-        for (index, order) in orders.drain(..).enumerate() {
-            order.fulfil(outputs.as_ref().map(|outputs| &outputs[index]));
-        }
+        deliver(orders, self.submitted.clone().and_then(|()| self.lane.collect()));
+    }
+
+    fn run(&mut self, orders: &mut Vec<O>) {
+        let outputs = self.fill(orders).and_then(|()| self.lane.run(orders.len()));
+        deliver(orders, outputs);
     }
 }

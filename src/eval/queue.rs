@@ -25,6 +25,12 @@ pub trait Batcher {
 
     /// Waits, then takes each of the same jobs out and delivers its result.
     fn collect(&mut self, jobs: &mut Vec<Self::Job>);
+
+    /// Both at once.
+    fn run(&mut self, jobs: &mut Vec<Self::Job>) {
+        self.submit(jobs);
+        self.collect(jobs);
+    }
 }
 
 /// Where one client's results arrive.
@@ -116,8 +122,7 @@ impl<B: Batcher> Queue<B> {
         let fits = (1..=channel.batch_size).contains(&jobs.len()) && channel.pending.is_empty();
         let Some(mut batch) = fits.then(|| channel.idle.pop()).flatten() else { return false };
         batch.jobs.extend(jobs);
-        batch.lane.submit(&batch.jobs);
-        batch.lane.collect(&mut batch.jobs);
+        batch.lane.run(&mut batch.jobs);
         channel.idle.push(batch);
         // Whoever has gone to sleep for want of this lane has left a job pending.
         fence(Ordering::SeqCst);

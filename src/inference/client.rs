@@ -154,15 +154,16 @@ impl Backend for RemoteBackend {
     fn lane(&self, capacity: usize) -> Result<Box<dyn Lane>, BackendError> {
         BackendError::check_batch(capacity, MAX_BATCH)?;
         let ((requests, inbox), (outbox, replies)) = (mpsc::channel(), mpsc::channel());
-        let connection = Connection::new(&self.url);
+        let connection = Arc::new(Connection::new(&self.url));
+        let relayed = connection.clone();
         let relay = move || {
-            inbox.iter().try_for_each(|(body, count)| outbox.send(connection.infer(&body, count)))
+            inbox.iter().try_for_each(|(body, count)| outbox.send(relayed.infer(&body, count)))
         };
         let spawned = thread::Builder::new().name("hayago".into()).spawn(relay);
         spawned.map_err(|cause| BackendError(format!("cannot start a thread: {cause}")))?;
         let (inputs, checksum) = (vec![Input::zeroed(); capacity], self.summary.checksum);
         let reply = OnceCell::from(Ok(Vec::new()));
-        Ok(Box::new(RemoteLane { inputs, checksum, requests, replies, reply }))
+        Ok(Box::new(RemoteLane { inputs, checksum, connection, requests, replies, reply }))
     }
 }
 
@@ -171,6 +172,7 @@ type Outputs = Result<Vec<Output>, BackendError>;
 struct RemoteLane {
     inputs: Vec<Input>,
     checksum: u32,
+    connection: Arc<Connection>,
     requests: Sender<(Message, usize)>,
     replies: Receiver<Outputs>,
     /// Empty while a batch is in flight.
@@ -181,16 +183,29 @@ fn gone<E>(_: E) -> BackendError {
     BackendError("the thread that talks to the server has ended".into())
 }
 
+impl RemoteLane {
+    fn request(&mut self, count: usize) -> Result<Message, BackendError> {
+        BackendError::check_batch(count, self.inputs.len())?;
+        // An earlier batch's reply must not be taken for this one's.
+        _ = self.collect();
+        Ok(Request::write(&self.inputs[..count], self.checksum))
+    }
+}
+
 impl Lane for RemoteLane {
     fn inputs(&mut self) -> Result<&mut [Input], BackendError> {
         Ok(&mut self.inputs)
     }
 
+    /// Without the two wake-ups that the thread would cost.
+    fn run(&mut self, count: usize) -> Result<&[Output], BackendError> {
+        let request = self.request(count)?;
+        self.reply = self.connection.infer(&request, count).into();
+        self.collect()
+    }
+
     fn submit(&mut self, count: usize) -> Result<(), BackendError> {
-        BackendError::check_batch(count, self.inputs.len())?;
-        // An earlier batch's reply must not be taken for this one's.
-        _ = self.collect();
-        let request = Request::write(&self.inputs[..count], self.checksum);
+        let request = self.request(count)?;
         self.requests.send((request, count)).map_err(gone)?;
         self.reply.take();
         Ok(())

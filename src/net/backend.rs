@@ -200,6 +200,12 @@ pub trait Lane: Send {
     /// Waits for the submitted batch. The calling thread may do the work.
     fn collect(&mut self) -> Result<&[Output], BackendError>;
 
+    /// Both at once, for a caller with nothing to do meanwhile.
+    fn run(&mut self, count: usize) -> Result<&[Output], BackendError> {
+        self.submit(count)?;
+        self.collect()
+    }
+
     /// The last layer of the collected batch as `[position][point][filter]`, for checking kernels.
     /// An int8 tower gives its bytes, unscaled.
     fn tower(&mut self) -> Result<Vec<f32>, BackendError>;
@@ -212,8 +218,7 @@ pub trait Lane: Send {
     /// Runs one batch, and returns its outputs and its [`Lane::tower`].
     fn inspect(&mut self, inputs: &[Input]) -> Result<(Vec<Output>, Vec<f32>), BackendError> {
         self.inputs()?.iter_mut().zip(inputs).for_each(|(slot, input)| *slot = *input);
-        self.submit(inputs.len())?;
-        Ok((self.collect()?.to_vec(), self.tower()?))
+        Ok((self.run(inputs.len())?.to_vec(), self.tower()?))
     }
 }
 

@@ -68,8 +68,7 @@ fn percentiles<const N: usize>(mut samples: Vec<f64>, percents: [usize; N]) -> [
 fn lone_batch(lane: &mut dyn Lane, inputs: &[Input]) -> Result<f64, BackendError> {
     let started = Instant::now();
     lane.inputs()?.copy_from_slice(inputs);
-    lane.submit(inputs.len())?;
-    lane.collect()?;
+    lane.run(inputs.len())?;
     Ok(started.elapsed().as_secs_f64())
 }
 
