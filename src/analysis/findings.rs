@@ -1,10 +1,15 @@
 //! A search's report, in the terms that players use.
 
-use super::Estimate;
+use super::{Estimator, territory::leads};
 use crate::{
-    go::{Color, Move},
+    go::{Color, Move, POINTS},
     search::{Candidate, Search},
 };
+
+/// To so many decimal places. It is short in JSON, which an `f32` widened as it is would not be.
+pub fn rounded(number: f32, places: i32) -> f64 {
+    (f64::from(number) * 10_f64.powi(places)).round() / 10_f64.powi(places)
+}
 
 /// One move that was searched. Its figures are for the player who makes it.
 #[derive(Clone, Debug)]
@@ -42,16 +47,18 @@ pub struct Findings {
     pub lead: f32,
     /// Best first.
     pub lines: Vec<Line>,
-    /// Every move that the search considers, with its prior.
-    pub priors: Vec<(Move, f32)>,
+    /// By [`Move::index`]; 0 for a move that the search does not consider.
+    pub priors: [f32; POINTS + 1],
 }
 
 impl Findings {
     /// What `search` has now. It lists the visited moves, and others until it has `least`.
-    pub fn of(search: &Search, estimate: &Estimate, least: usize) -> Self {
+    pub fn of(search: &Search, estimate: Estimator, least: usize) -> Self {
         let (report, mover) = (search.report(), search.game().position().to_move());
         let side = mover.sign();
-        let lead = |value: f32| side * estimate.lead_at(side * value, side * report.value);
+        let for_black = leads(search.game().position(), side * report.value, estimate);
+        let (lead, mut priors) = (|value: f32| side * for_black(side * value), [0.0; POINTS + 1]);
+        report.candidates.iter().for_each(|found| priors[found.choice.index()] = found.prior);
         let line = |candidate: &Candidate| Line {
             variation: search.variation(candidate.choice),
             visits: candidate.visits,
@@ -66,7 +73,7 @@ impl Findings {
             winrate: (1.0 + report.value) / 2.0,
             lead: lead(report.value),
             lines: report.candidates.iter().take(visited.max(least)).map(line).collect(),
-            priors: report.candidates.iter().map(|found| (found.choice, found.prior)).collect(),
+            priors,
         }
     }
 }

@@ -9,7 +9,7 @@ mod reply;
 pub mod rules;
 mod territory;
 
-pub use findings::{Findings, Line};
+pub use findings::{Findings, Line, rounded};
 pub use pool::{Event, Pool, Resources, Task};
 pub use protocol::serve;
-pub use territory::{Estimate, Surveyor};
+pub use territory::{Estimate, Estimator, Surveyor};

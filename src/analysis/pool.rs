@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Estimate, Findings, Surveyor};
+use super::{Estimate, Estimator, Findings, Surveyor};
 use crate::{
     eval::{Client, Evaluator},
     go::Game,
@@ -43,9 +43,9 @@ pub struct Task<Tag> {
 /// What becomes of a task. Each has exactly one that is not `Progress`.
 pub enum Event<'a> {
     /// The search so far.
-    Progress(&'a Game, &'a Estimate, Findings),
+    Progress(&'a Game, Estimator<'a>, &'a Findings),
     /// The search has ended.
-    Done(&'a Game, &'a Estimate, Findings),
+    Done(&'a Game, Estimator<'a>, &'a Findings),
     /// It was stopped before it began.
     Withdrawn,
     /// The back end failed, or there was no memory.
@@ -279,9 +279,7 @@ impl<'a, Tag: Send + Sync> Pool<'a, Tag> {
             && *due < Instant::now()
             && search.visits() > 0
         {
-            self.report(job, search, |game, estimate, found| {
-                Event::Progress(game, estimate, found)
-            });
+            self.report(job, search, false);
             *due = Instant::now() + *interval;
         }
         drop(guard);
@@ -289,14 +287,11 @@ impl<'a, Tag: Send + Sync> Pool<'a, Tag> {
         gave
     }
 
-    fn report(
-        &self,
-        job: &Job<Tag>,
-        search: &Search,
-        event: for<'e> fn(&'e Game, &'e Estimate, Findings) -> Event<'e>,
-    ) {
-        let estimate = job.estimate.get_or_init(|| self.resources.surveyor.estimate(search.game()));
-        self.tell(&job.tag, event(search.game(), estimate, Findings::of(search, estimate, 0)));
+    fn report(&self, job: &Job<Tag>, search: &Search, is_done: bool) {
+        let game = search.game();
+        let estimate = || job.estimate.get_or_init(|| self.resources.surveyor.estimate(game));
+        let event = if is_done { Event::Done } else { Event::Progress };
+        self.tell(&job.tag, event(game, &estimate, &Findings::of(search, &estimate, 0)));
     }
 
     /// Whoever leaves a job with nothing in flight makes room in it or ends it, if it needs that.
@@ -322,8 +317,7 @@ impl<'a, Tag: Send + Sync> Pool<'a, Tag> {
         drop(guard);
         match lock(&job.failure).take() {
             Some(cause) => self.tell(&job.tag, Event::Failed(cause)),
-            None => self
-                .report(job, &search, |game, estimate, found| Event::Done(game, estimate, found)),
+            None => self.report(job, &search, true),
         }
         drop(search);
         let state = &mut *lock(&self.state);

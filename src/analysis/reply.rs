@@ -3,17 +3,16 @@
 use serde_json::{Value, json};
 
 use super::{
-    Estimate, Event, Findings, Surveyor,
+    Estimate, Estimator, Event, Findings, Surveyor,
     query::{Tag, Wishes},
 };
-use crate::go::{Game, Move, POINTS};
+use crate::go::{Game, Move};
 
 /// Each takes an estimate of its own.
 const MOVES_WITH_OWNERSHIP: usize = 8;
 
-/// Short in JSON, which an `f32` widened as it is would not be.
 fn rounded(number: f32) -> f64 {
-    (f64::from(number) * 1e6).round() / 1e6
+    super::rounded(number, 6)
 }
 
 fn ownership(game: &Game, estimate: &Estimate, sign: f32) -> Value {
@@ -26,11 +25,10 @@ fn ownership(game: &Game, estimate: &Estimate, sign: f32) -> Value {
 
 /// Row by row from the top, and then the pass. An illegal move has -1.
 fn policy(game: &Game, findings: &Findings) -> Value {
-    let (mut priors, legal) = ([0.0; POINTS + 1], game.legal_points());
-    findings.priors.iter().for_each(|&(choice, prior)| priors[choice.index()] = prior);
+    let legal = game.legal_points();
     let prior = |choice: Move| match choice.point() {
         Some(point) if !legal.contains(point) => -1.0,
-        _ => rounded(priors[choice.index()]),
+        _ => rounded(findings.priors[choice.index()]),
     };
     game.position().size().points().map(Move::Play).chain([Move::Pass]).map(prior).collect()
 }
@@ -38,7 +36,7 @@ fn policy(game: &Game, findings: &Findings) -> Value {
 fn results(
     wishes: &Wishes,
     game: &Game,
-    estimate: &Estimate,
+    estimate: Estimator,
     findings: &Findings,
     surveyor: &Surveyor,
 ) -> Value {
@@ -77,7 +75,7 @@ fn results(
     let mut reply = json!({ "rootInfo": root });
     reply["moveInfos"] = moves.into();
     if wishes.ownership {
-        reply["ownership"] = ownership(game, estimate, side.sign());
+        reply["ownership"] = ownership(game, estimate(), side.sign());
     }
     if wishes.policy {
         reply["policy"] = policy(game, findings);
@@ -88,7 +86,7 @@ fn results(
 pub fn write((wishes, turn): &Tag, event: &Event, surveyor: &Surveyor) -> Value {
     let mut reply = match event {
         Event::Progress(game, estimate, findings) | Event::Done(game, estimate, findings) => {
-            results(wishes, game, estimate, findings, surveyor)
+            results(wishes, game, *estimate, findings, surveyor)
         }
         Event::Withdrawn => json!({ "noResults": true }),
         Event::Failed(cause) => json!({ "error": cause }),

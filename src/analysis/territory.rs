@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::{
     cpu::{CpuBackend, Kernel},
     features::{self, Symmetry},
-    go::{Game, POINTS, Size},
+    go::{Game, POINTS, Position, Size},
     net::{Input, Network, Precision},
     rollout::{Patterns, Survey},
 };
@@ -33,22 +33,32 @@ pub struct Estimate {
     pub lead: f32,
     /// Black's value that goes with that lead, if there is one.
     value: Option<f32>,
-    points_per_unit: f32,
 }
 
-impl Estimate {
-    /// Black's lead where a search finds `value` for Black, and `root_value` at its root.
-    ///
-    /// The search knows no score. In a close game its value stands for one, and is steadier from
-    /// move to move than the ownership. Otherwise it only moves the ownership's lead.
-    pub fn lead_at(&self, value: f32, root_value: f32) -> f32 {
-        let points =
-            |value: f32| self.points_per_unit * value.clamp(-TELLING_VALUE, TELLING_VALUE).atanh();
-        let trust =
-            |own: f32| ((own.abs() - CLEAR_VALUE) / (TELLING_VALUE - CLEAR_VALUE)).clamp(0.0, 1.0);
-        points(value)
-            + self.value.map_or(1.0, trust) * (self.lead - points(self.value.unwrap_or(root_value)))
-    }
+/// Gives a position's estimate. That costs two evaluations on the CPU, so it is asked only if need be.
+pub type Estimator<'a> = &'a dyn Fn() -> &'a Estimate;
+
+/// Black's lead in `position` for each value that a search finds for Black, given its root's.
+///
+/// The search knows no score. In a close game its value stands for one, and is steadier from move
+/// to move than the ownership. Otherwise it only moves the ownership's lead.
+pub(super) fn leads(
+    position: &Position,
+    root_value: f32,
+    estimate: Estimator,
+) -> impl Fn(f32) -> f32 + use<> {
+    let filled = 1.0 - position.empty().len() as f32 / position.board().len() as f32;
+    let [early, late] = POINTS_PER_UNIT.map(|points| points * position.size().side() as f32 / 19.0);
+    let unit = early + (late - early) * (2.5 * filled).min(1.0);
+    let points = move |value: f32| unit * value.clamp(-TELLING_VALUE, TELLING_VALUE).atanh();
+    let trust = match position.size() {
+        Size::FULL => ((root_value.abs() - CLEAR_VALUE) / (TELLING_VALUE - CLEAR_VALUE)).min(1.0),
+        _ => 1.0,
+    };
+    let beyond =
+        |found: &Estimate| trust * (found.lead - points(found.value.unwrap_or(root_value)));
+    let offset = if trust > 0.0 { beyond(estimate()) } else { 0.0 };
+    move |value| points(value) + offset
 }
 
 /// Estimates with the embedded network's ownership plane on the CPU, whichever network searches: no
@@ -75,11 +85,7 @@ impl Surveyor {
     /// The same for the same game.
     pub fn estimate(&self, game: &Game) -> Estimate {
         let (position, size) = (game.position(), game.position().size());
-        let filled = 1.0 - position.empty().len() as f32 / position.board().len() as f32;
-        let [early, late] = POINTS_PER_UNIT.map(|points| points * size.side() as f32 / 19.0);
-        let points_per_unit = early + (late - early) * (2.5 * filled).min(1.0);
-        let mut estimate =
-            Estimate { ownership: [0.0; POINTS], lead: 0.0, value: None, points_per_unit };
+        let mut estimate = Estimate { ownership: [0.0; POINTS], lead: 0.0, value: None };
         if size != Size::FULL {
             let mut survey = Survey::new(&self.patterns, position);
             survey.extend_to(ROLLOUTS, &mut Xoshiro256PlusPlus::seed_from_u64(0));

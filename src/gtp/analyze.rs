@@ -111,8 +111,10 @@ pub(super) fn ask(
 impl Analysis {
     /// One line, with its end; or nothing, while there is no move to list.
     pub fn line(&self, search: &Search, estimate: &Estimate) -> String {
-        let (findings, size) =
-            (Findings::of(search, estimate, self.moves[0].max(1)), search.game().position().size());
+        let (findings, size) = (
+            Findings::of(search, &|| estimate, self.moves[0].max(1)),
+            search.game().position().size(),
+        );
         let figures = |winrate: f32, lead: f32| {
             let utility = 2.0 * winrate - 1.0;
             format!(

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::{
-    analysis::{Estimate, Findings, Line},
-    go::{Color, Game, Move, POINTS},
+    analysis::{Estimate, Findings, Line, rounded},
+    go::{Color, Game, Move},
     sgf::Record,
 };
 
@@ -16,10 +16,6 @@ const VARIATION_MOVES: usize = 12;
 const MOST_LISTED: usize = 10;
 /// A smaller difference of win rates is mostly noise.
 const LEAST_DIFFERENCE: f32 = 0.03;
-
-fn rounded(number: f32, places: i32) -> f64 {
-    (f64::from(number) * 10_f64.powi(places)).round() / 10_f64.powi(places)
-}
 
 /// A move that was searched. Its figures are Black's.
 #[derive(Clone, Serialize)]
@@ -68,8 +64,7 @@ impl Turn {
         findings: &Findings,
     ) -> Self {
         let (position, sign) = (game.position(), findings.mover.sign());
-        let (size, mut priors) = (position.size(), [0.0; POINTS + 1]);
-        findings.priors.iter().for_each(|&(choice, prior)| priors[choice.index()] = prior);
+        let (size, priors) = (position.size(), &findings.priors);
         let for_black = |winrate: f32| rounded(0.5 + sign * (winrate - 0.5), 4);
         let choice = |line: &Line| {
             let moves: Vec<Move> = line.variation.iter().copied().take(VARIATION_MOVES).collect();
