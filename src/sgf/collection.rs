@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{Error, Record, files, read_text, records};
+use super::{Error, Record, files, parse::interpret, read_text, syntax::MainLines};
 use crate::go::{Game, Size};
 
 /// A game that was left out, and why.
@@ -27,21 +27,24 @@ pub struct Unreadable {
 type Games<T> = Result<Vec<Result<T, Skipped>>, Unreadable>;
 
 /// What `convert` makes of each game in `text`. It also gets an empty game with the default rules.
-pub fn convert_text<T>(
+pub fn convert_text<T: Send>(
     name: &str,
     text: &str,
-    convert: &impl Fn(Record, &Game) -> Result<T, String>,
+    convert: &(impl Fn(Record, &Game) -> Result<T, String> + Sync),
 ) -> Games<T> {
     let defaults = Game::new(Size::FULL);
-    let one = |(record, number): (Result<Record, Error>, usize)| {
+    let one = |(properties, number): (Result<Vec<_>, Error>, usize)| {
+        let record = properties.and_then(|properties| interpret(&properties));
         let game = record.map_err(|error| error.to_string()).and_then(|at| convert(at, &defaults));
-        game.map_err(|cause| Skipped { source_name: name.into(), number, cause })
+        (number, game.map_err(|cause| Skipped { source_name: name.into(), number, cause }))
     };
-    let games: Vec<_> = records(text).zip(1..).map(one).collect();
+    // Only finding the games is serial. Reading and replaying them is most of the work.
+    let mut games: Vec<_> = MainLines::new(text).zip(1..).par_bridge().map(one).collect();
+    games.sort_by_key(|game| game.0);
     if games.is_empty() {
         Err(Unreadable { name: name.into(), cause: Error::NoGame })
     } else {
-        Ok(games)
+        Ok(games.into_iter().map(|game| game.1).collect())
     }
 }
 

@@ -14,7 +14,7 @@ pub fn records(text: &str) -> impl Iterator<Item = Result<Record, Error>> {
     MainLines::new(text).map(|properties| interpret(&properties?))
 }
 
-fn interpret(properties: &[Property]) -> Result<Record, Error> {
+pub(super) fn interpret(properties: &[Property]) -> Result<Record, Error> {
     // The size gives points their meaning, and some editors write it after them.
     let size = properties.iter().find(|property| property.identifier() == Some(*b"SZ"));
     let mut record = Record::new(size.map_or(Ok(Size::FULL), board_size)?);

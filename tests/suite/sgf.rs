@@ -96,6 +96,21 @@ fn faults_are_named_and_do_not_hide_later_games() {
 }
 
 #[test]
+fn a_large_collection_keeps_its_order_and_its_games_numbers() {
+    let game =
+        |number: usize| format!("(;PB[{number}];B[{}])", ["aa", "zz"][usize::from(number == 1234)]);
+    let text: String = (1..=5000).map(game).collect();
+    let games = sgf::convert_text("text", &text, &|record, _| Ok(record.black)).unwrap();
+    assert_eq!(games.len(), 5000);
+    for (game, number) in games.into_iter().zip(1..) {
+        match game {
+            Ok(name) => assert_eq!(name, format!("{number}")),
+            Err(skipped) => assert!(number == 1234 && skipped.to_string().contains("game 1234:")),
+        }
+    }
+}
+
+#[test]
 fn deep_nesting_uses_no_stack() {
     let text = format!("(;B[aa]{}{})", "(;C[]".repeat(500_000), ")".repeat(500_000));
     assert_eq!(first(&text).unwrap().moves().count(), 1);
