@@ -48,6 +48,14 @@ def result_of(*arguments, **keywords):
     return json.loads(ran.stdout)
 
 
+def kill_once_written(path, command):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
+        while not path.exists():
+            assert run.poll() is None
+            time.sleep(0.01)
+        run.kill()
+
+
 @pytest.fixture(scope="module")
 def labels(games, tmp_path_factory):
     path = tmp_path_factory.mktemp("labels") / "labels.npz"
@@ -62,6 +70,21 @@ def test_labels_stay_on_their_points_under_symmetry(games, labels):
     assert (batch.value == 0.5).all()
     assert batch.ownership.sum() > 40
     assert (batch.ownership == batch.planes[:48] >> 4 & 1).all()
+
+
+def test_labelling_goes_on_after_a_kill_and_overwrites_nothing(games, tmp_path):
+    path, teacher = tmp_path / "labels.npz", shlex.join([sys.executable, "-c", TEACHER, "99999"])
+    command = ["label", *games, "--teacher", teacher, "--out", path]
+    early = "import hayago.training.teacher as t; t.FIRST_SAVE_SECONDS = 0; import hayago.__main__"
+    kill_once_written(path, [sys.executable, "-c", early, *command, "--minutes=5"])
+    before = Labels.load([path])
+    command.append(f"--minutes={before.seconds / 60 + 0.002}")
+    count, after = result_of(*command)["labels"], Labels.load([path])
+    assert count == len(after.value) > len(before.value)
+    assert after.sgf.startswith(before.sgf) and not after.sgf.startswith(2 * before.sgf)
+    assert result_of(*command)["labels"] == count
+    path.write_text("notes")
+    assert "not a labels file" in tool(*command).stderr and path.read_text() == "notes"
 
 
 def test_training_learns(games, labels, tmp_path):
@@ -136,13 +159,7 @@ def test_two_processes_train_one_network(stage, games, tmp_path):
 def test_a_killed_run_resumes_from_its_checkpoint(games, tmp_path):
     command = ["train", *games, "--out", tmp_path, "--minutes=0.1", "--layers=1", "--optimiser=sgd"]
     often = "import hayago.training.run as r; r.CHECKPOINT_SECONDS = 0; import hayago.__main__"
-    with subprocess.Popen(
-        [sys.executable, "-c", often, *command], stderr=subprocess.DEVNULL
-    ) as run:
-        while not (tmp_path / "checkpoint.pt").exists():
-            assert run.poll() is None
-            time.sleep(0.01)
-        run.kill()
+    kill_once_written(tmp_path / "checkpoint.pt", [sys.executable, "-c", often, *command])
     before = torch.load(tmp_path / "checkpoint.pt")
     result_of(*command)
     after = torch.load(tmp_path / "checkpoint.pt")
@@ -254,7 +271,10 @@ def test_shards_of_self_play_make_the_rounds_of_the_whole(tmp_path):
 def test_a_games_own_ownership_is_the_movers_and_turns_with_the_board(games):
     corpus = Corpus(games)
     indices, turns = corpus.game_ends()[0] - 1 - np.arange(8), np.arange(8)
-    owners = corpus.later_ownership(indices.tolist(), turns.tolist(), 0)
+    owners = corpus.later_ownership(indices.tolist(), turns.tolist())
     planes = corpus.batch(indices, turns)[0].view(np.int64)
     stones = (planes & 1) - (planes >> 1 & 1)
     assert ((owners * stones).sum(1) > 0.4 * np.abs(stones).sum(1)).all()
+    second = corpus.later_ownership([corpus.game_ends()[0]], [0])
+    corpus.hold_out(10)
+    assert (corpus.later_ownership([0], [0]) * second).sum() > 0.6 * (second**2).sum()

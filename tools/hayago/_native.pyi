@@ -202,7 +202,7 @@ class Corpus:
         """[games, 361]: 1 for Black's area at each game's end, -1 for White's; dead stones off."""
 
     def later_ownership(
-        self, indices: Sequence[int], symmetries: Sequence[int], seed: int
+        self, indices: Sequence[int], symmetries: Sequence[int]
     ) -> NDArray[np.float32]:
         """[n, 361]: for each mover, who owns what in two rollouts from the game's end."""
 

@@ -1,6 +1,9 @@
 //! Recorded games, for training.
 
-use std::{path::PathBuf, sync::LazyLock};
+use std::{
+    path::PathBuf,
+    sync::{LazyLock, OnceLock},
+};
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{exceptions::PyIndexError, prelude::*};
@@ -28,18 +31,45 @@ fn no_position(index: usize) -> PyErr {
 }
 
 #[pyclass(module = "hayago._native")]
-pub struct Corpus(corpus::Corpus);
+pub struct Corpus(corpus::Corpus, Endings);
+
+/// For each game, who owns each point: Black's rollouts less White's. They cost fifteen samples, so
+/// a game gets them once, when it is first drawn.
+type Endings = OnceLock<Vec<OnceLock<Box<[i8; POINTS]>>>>;
+const ENDING_ROLLOUTS: usize = 2;
+
+impl From<corpus::Corpus> for Corpus {
+    fn from(games: corpus::Corpus) -> Self {
+        Self(games, Endings::new())
+    }
+}
+
+impl Corpus {
+    fn ending(&self, number: usize, patterns: &Patterns) -> Option<&[i8; POINTS]> {
+        let all = self.1.get_or_init(|| vec![OnceLock::new(); self.0.game_ends().len()]);
+        let known = all.get(number)?;
+        if let Some(owners) = known.get() {
+            return Some(owners);
+        }
+        let end = self.0.last_position(number)?;
+        let mut survey = Survey::new(patterns, &end);
+        survey.extend_to(ENDING_ROLLOUTS, &mut Xoshiro256PlusPlus::seed_from_u64(number as u64));
+        let count = |point| (ENDING_ROLLOUTS as f32 * survey.ownership(point)).round() as i8;
+        let owner = |index| Point::from_index(index).map_or(0, count);
+        Some(known.get_or_init(|| Box::new(std::array::from_fn(owner))))
+    }
+}
 
 #[pymethods]
 impl Corpus {
     #[new]
     fn new(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Self> {
-        py.detach(|| corpus::Corpus::from_files(&paths)).map(Self).map_err(value_error)
+        py.detach(|| corpus::Corpus::from_files(&paths)).map(Self::from).map_err(value_error)
     }
 
     #[staticmethod]
     fn from_sgf(py: Python<'_>, text: &str) -> PyResult<Self> {
-        py.detach(|| corpus::Corpus::from_text(text)).map(Self).map_err(value_error)
+        py.detach(|| corpus::Corpus::from_text(text)).map(Self::from).map_err(value_error)
     }
 
     fn __len__(&self) -> usize {
@@ -51,10 +81,12 @@ impl Corpus {
     }
 
     fn hold_out(&mut self, step: usize) -> Self {
-        Self(self.0.hold_out(step))
+        self.1.take();
+        self.0.hold_out(step).into()
     }
 
     fn remove_games_of(&mut self, other: &Self) -> usize {
+        self.1.take();
         self.0.remove_games_of(&other.0)
     }
 
@@ -80,20 +112,13 @@ impl Corpus {
         py: Python<'py>,
         indices: Vec<usize>,
         symmetries: Vec<u64>,
-        seed: u64,
     ) -> PyResult<Matrix<'py, f32>> {
         let patterns = PATTERNS.as_ref().map_err(value_error)?;
         let owners = |(index, bits): (usize, u64)| {
-            let end =
-                self.0.last_position(self.0.game_ends().partition_point(|&end| end <= index))?;
-            let (mut survey, side) = (Survey::new(patterns, &end), self.0.mover(index)?.sign());
-            survey.extend_to(
-                2,
-                &mut Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(index as u64)),
-            );
-            let owner =
-                |at| Point::from_index(at).map_or(0.0, |point| side * survey.ownership(point));
-            Some(Symmetry::from_bits(bits).apply(&std::array::from_fn(owner)))
+            let number = self.0.game_ends().partition_point(|&end| end <= index);
+            let scale = self.0.mover(index)?.sign() / ENDING_ROLLOUTS as f32;
+            let turned = Symmetry::from_bits(bits).apply(self.ending(number, patterns)?);
+            Some(turned.map(|count| scale * f32::from(count)))
         };
         let rows: Option<Vec<_>> =
             py.detach(|| indices.into_par_iter().zip(symmetries).map(owners).collect());

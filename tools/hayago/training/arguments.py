@@ -147,7 +147,7 @@ def _parser() -> ArgumentParser:
     label = command("label", commands.label, "have a teacher engine label positions")
     _add_games(label)
     label.add_argument("--teacher", required=True, help="a `katago analysis` command line")
-    label.add_argument("--out", type=Path, required=True, help="the labels file to write")
+    label.add_argument("--out", type=Path, required=True, help="a labels file; a rerun resumes")
 
     value = command("value", commands.value, "train a value head on labels, or else on results")
     _add_run(value, needs_start=False)
@@ -167,7 +167,9 @@ def _parser() -> ArgumentParser:
     _add_play(everything, None)
     _add_positions(everything, 16)
 
-    _add_games(command("feed", commands.time_feed, "time the data feed"))
+    feed = command("feed", commands.time_feed, "time the data feed")
+    _add_games(feed)
+    feed.add_argument("--ownership", action="store_true", help="as `value` has it without labels")
     return parser
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from hayago._native import Corpus
 from hayago.training import ranks, selfplay, teacher, weights
-from hayago.training.feed import draw_at_random
+from hayago.training.feed import draw_at_random, draw_with_ownership
 from hayago.training.files import read_apart, read_games
 from hayago.training.labels import Labels
 from hayago.training.model import Shape
@@ -139,18 +139,21 @@ def play(arguments: Namespace) -> Result:
 
 
 def label(arguments: Namespace) -> Result:
-    if arguments.out.exists():
-        raise ValueError(f"{arguments.out} exists already")
+    if arguments.out.is_dir():
+        raise ValueError(f"{arguments.out} is a folder, and not a labels file")
     games, command = read_games(arguments.games), shlex.split(arguments.teacher)
     count = teacher.label(games, command, arguments.minutes, arguments.seed, arguments.out)
     return {"file": str(arguments.out), "labels": count}
 
 
 def time_feed(arguments: Namespace) -> Result:
+    """Times the second half of the run, when the first work on each game is done."""
     games, random = read_games(arguments.games), np.random.default_rng(arguments.seed)
-    started, processor, samples = time.monotonic(), time.process_time(), 0
-    while time.monotonic() - started < 60 * arguments.minutes:
-        samples += len(draw_at_random(games, 1024, random).moves)
+    draw = draw_with_ownership if arguments.ownership else draw_at_random
+    for _ in range(2):
+        started, processor, samples = time.monotonic(), time.process_time(), 0
+        while time.monotonic() - started < 30 * arguments.minutes:
+            samples += len(draw(games, 1024, random).moves)
     return {
         "positions": len(games),
         "per_second": samples / (time.monotonic() - started),

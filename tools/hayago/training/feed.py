@@ -49,7 +49,7 @@ def draw_at_random(games: Corpus, size: int, random: np.random.Generator) -> Bat
 def draw_with_ownership(games: Corpus, size: int, random: np.random.Generator) -> Batch:
     """The same, with who came to own each point in the game itself."""
     indices, turns = random.integers(len(games), size=size), random.integers(8, size=size)
-    owners = games.later_ownership(indices.tolist(), turns.tolist(), int(random.integers(2**63)))
+    owners = games.later_ownership(indices.tolist(), turns.tolist())
     return draw_positions(games, indices, turns)._replace(ownership=torch.from_numpy(owners))
 
 

@@ -36,9 +36,10 @@ class Labels:
     value: NDArray[np.float32]
     ownership: NDArray[np.int8]
     is_human: NDArray[np.bool_]
+    # How long they took to make.
+    seconds: float = 0
 
-    def save(self, path: Path, seconds: float = 0) -> None:
-        """`seconds` is how long they took to make."""
+    def save(self, path: Path) -> None:
         with replacing(path) as temporary, temporary.open("wb") as file:
             np.savez_compressed(
                 file,
@@ -47,7 +48,7 @@ class Labels:
                 value=self.value,
                 ownership=self.ownership,
                 is_human=self.is_human,
-                seconds=seconds,
+                seconds=self.seconds,
             )
 
     @staticmethod
@@ -62,7 +63,8 @@ class Labels:
                 )
             value = file["value"]
             is_human = np.ones(len(value), bool) if version == 1 else file["is_human"]
-            return Labels(file["sgf"].tobytes().decode(), value, file["ownership"], is_human)
+            text, seconds = file["sgf"].tobytes().decode(), float(file.get("seconds", 0))
+            return Labels(text, value, file["ownership"], is_human, seconds)
 
     @staticmethod
     def load(paths: Sequence[Path]) -> "Labels":
@@ -73,9 +75,14 @@ class Labels:
         parts = [Labels._load_file(file) for file in files]
         if not sum(len(part.value) for part in parts):
             raise ValueError(f"there are no labels in {', '.join(map(str, paths))}")
+        return Labels.joined(parts)
+
+    @staticmethod
+    def joined(parts: Sequence["Labels"]) -> "Labels":
         return Labels(
             "".join(part.sgf for part in parts),
             np.concatenate([part.value for part in parts]),
             np.concatenate([part.ownership for part in parts]),
             np.concatenate([part.is_human for part in parts]),
+            sum(part.seconds for part in parts),
         )

@@ -7,7 +7,7 @@ the settings and its number, so shards and resumed runs just make different roun
 import json
 import time
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -97,7 +97,7 @@ def generate(
                     threads=threads,
                 )
                 made = label_games(played, terms.positions, random)
-                made.save(path, seconds=time.monotonic() - started)
+                replace(made, seconds=time.monotonic() - started).save(path)
             with np.load(path) as file:
                 seconds, labels = seconds + float(file["seconds"]), labels + len(file["value"])
             games += terms.games

@@ -21,7 +21,7 @@ FIRST_SAVE_SECONDS = 60.0
 SAVE_GROWTH = 1.25
 
 
-def _queries(games: Corpus, seed: int) -> Iterator[tuple[str, dict[str, Any]]]:
+def _queries(games: Corpus, seed: Sequence[int]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Endless pairs of a position's SGF and its query."""
     random = np.random.default_rng(seed)
     while True:
@@ -69,21 +69,27 @@ def _replies(
 
 def label(games: Corpus, command: Sequence[str], minutes: float, seed: int, path: Path) -> int:
     """Labels positions until the time is up, and returns how many. Whatever stops it sooner, those
-    so far are in `path`."""
+    so far are in `path`, and it goes on from there."""
+    earlier = [Labels.load([path])] if path.exists() else []
+    had, before = sum(len(part.value) for part in earlier), sum(part.seconds for part in earlier)
+    if before >= 60 * minutes:
+        return had
     rows: list[tuple[str, float, NDArray[np.int8]]] = []
+    started, due = time.monotonic(), FIRST_SAVE_SECONDS
 
     def save() -> None:
         texts, values, ownerships = zip(*rows, strict=True)
         arrays = np.array(values, np.float32), np.array(ownerships), np.ones(len(rows), bool)
-        Labels("".join(texts), *arrays).save(path)
+        new = Labels("".join(texts), *arrays, time.monotonic() - started)
+        Labels.joined([*earlier, new]).save(path)
 
-    started, due = time.monotonic(), FIRST_SAVE_SECONDS
     teacher = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     try:
-        for sgf, reply in tqdm(_replies(teacher, _queries(games, seed)), unit=" labels"):
+        replies = _replies(teacher, _queries(games, [seed, had]))
+        for sgf, reply in tqdm(replies, unit=" labels", initial=had):
             ownership = np.round(np.array(reply["ownership"]) * OWNERSHIP_SCALE).astype(np.int8)
             rows.append((sgf, 2 * reply["rootInfo"]["winrate"] - 1, ownership))
-            if (spent := time.monotonic() - started) > 60 * minutes:
+            if before + (spent := time.monotonic() - started) > 60 * minutes:
                 break
             if spent > due:
                 save()
@@ -93,5 +99,5 @@ def label(games: Corpus, command: Sequence[str], minutes: float, seed: int, path
         teacher.wait()
         if rows:
             save()
-            print(f"wrote {len(rows)} labels to {path}", file=sys.stderr)
-    return len(rows)
+            print(f"wrote {had + len(rows)} labels to {path}", file=sys.stderr)
+    return had + len(rows)
