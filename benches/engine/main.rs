@@ -7,18 +7,11 @@ mod rollout;
 mod search;
 
 use criterion::Criterion;
-use hayago::{
-    cpu::{CpuBackend, Kernel},
-    go::Game,
-    net::Network,
-    sampling,
-};
+use hayago::{go::Game, net::Network, sampling};
 
 /// Positions from the opening to the endgame, from the embedded network's own games.
 fn positions() -> Vec<Game> {
-    let network = Network::embedded().unwrap();
-    let backend = CpuBackend::new(&network, Kernel::choose(&network, None, None).unwrap(), 1);
-    sampling::positions(&backend.unwrap(), 512, 0).unwrap()
+    sampling::positions(&Network::embedded().unwrap(), 512, 1, 0).unwrap()
 }
 
 fn main() {

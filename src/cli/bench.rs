@@ -3,7 +3,6 @@
 use std::{hint::black_box, path::PathBuf, time::Instant};
 
 use crate::{
-    cpu::{CpuBackend, Kernel},
     cuda::{Device, Products},
     features,
     go::{Game, KoRule, Position, Size},
@@ -70,10 +69,12 @@ pub struct Time {
 
 /// Positions from the embedded network's games, whichever network is being timed.
 pub fn sample_positions(count: usize, options: &Options) -> Result<Vec<Game>> {
-    let network = Network::embedded()?;
-    let player =
-        CpuBackend::new(&network, Kernel::choose(&network, None, None)?, options.threads())?;
-    Ok(sampling::positions(&player, count, options.seed())?)
+    Ok(sampling::positions(&Network::embedded()?, count, options.threads(), options.seed())?)
+}
+
+/// What a back end is timed on.
+pub fn sample_inputs(options: &Options) -> Result<Vec<Input>> {
+    Ok(sample_positions(64, options)?.iter().map(Input::of).collect())
 }
 
 pub fn run(part: &Part, options: &Options) -> Result<()> {
@@ -103,7 +104,7 @@ fn net(source: &Source, batch: Option<usize>, time: &Time, options: &Options) ->
     let (backend, network) = (options.backend(source)?, source.summary());
     let capabilities = backend.capabilities();
     let batch = batch.unwrap_or(capabilities.bulk_batch);
-    let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
+    let positions = sample_inputs(options)?;
     let rate = Runner::with_batch(backend.as_ref(), batch)?.throughput(&positions, time.seconds)?;
     let operations = rate * network.operations as f64;
     let json = json!({

@@ -7,7 +7,7 @@ use crate::{
     engine::{Player, Strategy},
     eval::Evaluator,
     net::MAX_BATCH,
-    search::{MAX_VISITS, Method, Models, Search},
+    search::{Method, Models, Search},
     setup::Stable,
 };
 use anyhow::{Context, Result, bail};
@@ -24,7 +24,7 @@ use super::{
 pub struct Arguments {
     /// Visits to make
     #[arg(long, value_name = "N", default_value = "200000",
-        value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+        value_parser = super::options::visits)]
     visits: u32,
     /// Positions in a batch
     #[arg(long, value_name = "N", default_value = "8", value_parser = batch_size)]

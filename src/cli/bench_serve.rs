@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::{
-    bench::{Time, sample_positions},
+    bench::{Time, sample_inputs},
     options::{Options, batch_size},
     print, serve,
 };
@@ -38,8 +38,7 @@ fn ask(server: &RemoteBackend, inputs: &[Input], seconds: f64) -> Result<Vec<f64
     while times.is_empty() || started.elapsed().as_secs_f64() < seconds {
         let asked = Instant::now();
         lane.inputs()?.copy_from_slice(inputs);
-        lane.submit(inputs.len())?;
-        lane.collect()?;
+        lane.run(inputs.len())?;
         times.push(asked.elapsed().as_secs_f64());
     }
     Ok(times)
@@ -47,7 +46,7 @@ fn ask(server: &RemoteBackend, inputs: &[Input], seconds: f64) -> Result<Vec<f64
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     let Arguments { clients, batch, constant, time: Time { seconds } } = *arguments;
-    let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
+    let positions = sample_inputs(options)?;
     let inputs: Vec<Input> = positions.into_iter().cycle().take(batch).collect();
     let server = Server::bind((Ipv4Addr::LOCALHOST, 0).into(), inference::token())?;
     let url = format!("http://{}", server.address()?);

@@ -2,16 +2,16 @@
 
 use std::{fmt::Write, num::NonZero, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
+use anyhow::{Result, ensure};
+use clap::Args;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::{Value, json};
 
 use super::{
     Options, log,
-    options::GameFile,
-    print,
+    options::{GameFile, within},
+    print, save,
     views::{Studio, View},
 };
 use crate::{
@@ -21,8 +21,6 @@ use crate::{
     net::{Backend, Input, Output, Runner},
     render,
     rollout::Survey,
-    search::MAX_VISITS,
-    storage,
 };
 
 const MOVES_SHOWN: usize = 10;
@@ -49,18 +47,14 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
     /// Raise the policy to one over this
-    #[arg(long, value_name = "T", default_value = "1", value_parser = temperature)]
+    #[arg(long, value_name = "T", default_value = "1", value_parser = |text: &str| within(text, 0.01_f32..=100.0))]
     temperature: f32,
     /// Average the policy and the value over the 8 symmetries
     #[arg(long)]
     symmetries: bool,
     /// For the views that need a search
-    #[arg(long, value_name = "N", default_value = "1600", value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+    #[arg(long, value_name = "N", default_value = "1600", value_parser = super::options::visits)]
     visits: u32,
-}
-
-fn temperature(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|heat| (0.01..=100.0).contains(heat)).ok_or("not from 0.01 to 100")
 }
 
 fn evaluate(arguments: &Arguments, backend: &dyn Backend, input: &Input) -> Result<Output> {
@@ -148,8 +142,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         json["views"] = pictures.iter().map(view).collect();
     }
     if let Some(path) = &arguments.svg {
-        storage::write_whole(path, render::svg(game.position(), &pictures).as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        save(path, render::svg(game.position(), &pictures))?;
     }
     print(options, &json, text)
 }

@@ -9,11 +9,10 @@ use crate::{
     engine::{Player, Strategy},
     go::Size,
     gtp::{self, Equipment, Session},
-    search::MAX_VISITS,
     setup::Stable,
 };
 use anyhow::{Result, bail};
-use clap::{Args, value_parser};
+use clap::Args;
 
 use super::{
     log,
@@ -26,7 +25,7 @@ pub struct Arguments {
     #[arg(value_name = "PLAYER")]
     player: Option<Player>,
     /// The most visits for each move [default: 1600, or no limit on a clock]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+    #[arg(long, value_name = "N", value_parser = super::options::visits)]
     visits: Option<u32>,
     /// Search on the opponent's time too
     #[arg(long)]

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use crate::matches::{Folder, Manifest, Schedule};
-use anyhow::{Context, Result, ensure};
+use crate::matches::{Folder, Manifest};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{
@@ -24,22 +24,15 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
-    let read = |path: &PathBuf| {
-        Manifest::read(path)?.with_context(|| format!("{} holds no match", path.display()))
-    };
     let (first, out) = (&arguments.folders[0], arguments.out.as_ref());
-    let manifest = read(first)?;
-    let (players, is_gauntlet) =
-        manifest.lineup().with_context(|| format!("{} names no players", first.display()))?;
-    let mut results = arguments
-        .statistics
-        .results(players.iter(), Schedule::new(players.len(), is_gauntlet, 0))?;
-
+    let manifest = Manifest::require_in(first)?;
+    let (players, schedule) = manifest.lineup(first)?;
+    let mut results = arguments.statistics.results(players.iter(), schedule)?;
     // Everything is checked before anything is written.
     let mut sources = BTreeMap::<usize, &PathBuf>::new();
     let begun = out.map(|out| Manifest::read(out)).transpose()?.flatten().and(out);
     for path in begun.into_iter().chain(&arguments.folders) {
-        read(path)?.require(&manifest, path)?;
+        Manifest::require_in(path)?.require(&manifest, path)?;
         for number in Folder::numbers(path)? {
             let (record, known) =
                 (Folder::read(path, number)?, *sources.entry(number).or_insert(path));

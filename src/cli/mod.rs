@@ -13,6 +13,8 @@ mod patterns;
 mod plan;
 mod play;
 mod profile;
+mod ratings;
+mod review;
 mod serve;
 mod standings;
 mod verify;
@@ -22,12 +24,12 @@ use std::{
     ffi::OsString,
     fmt::Display,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, atomic::AtomicBool},
 };
 
-use crate::{corpus::Corpus, sgf::Skipped};
-use anyhow::{Result, ensure};
+use crate::{corpus::Corpus, sgf::Skipped, storage};
+use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use options::{Common, Options};
@@ -49,6 +51,8 @@ enum Command {
     Match(play::Arguments),
     /// Join the folders of one match, and show its results
     Merge(merge::Arguments),
+    /// Rate the players of several matches on one scale
+    Ratings(ratings::Arguments),
     /// Run as a GTP 2 engine
     Gtp(gtp::Arguments),
     /// Show the network's policy and value for a position
@@ -56,7 +60,7 @@ enum Command {
     /// Answer queries in KataGo's JSON analysis protocol
     Analysis(analysis::Searching),
     /// Analyse a game, and write a report of it
-    Review(analysis::Reviewing),
+    Review(review::Arguments),
     /// Share the network with other processes, by the Open Inference Protocol
     Serve(serve::Arguments),
     /// Score the network against recorded games
@@ -95,10 +99,11 @@ fn run(command: Command, options: Options) -> Result<()> {
             Ok(io::stdout().write_all(&script)?)
         }
         Command::Analysis(arguments) => analysis::serve(&arguments, &options),
-        Command::Review(arguments) => analysis::review(&arguments, &options),
+        Command::Review(arguments) => review::run(&arguments, &options),
         Command::Serve(arguments) => serve::run(&arguments, &options),
         Command::Match(arguments) => play::run(&arguments, &options),
         Command::Merge(arguments) => merge::run(&arguments, &options),
+        Command::Ratings(arguments) => ratings::run(&arguments, &options),
         Command::Gtp(arguments) => gtp::run(&arguments, &options),
         Command::Eval(arguments) => eval::run(&arguments, &options),
         Command::Accuracy(arguments) => accuracy::run(&arguments, &options),
@@ -128,6 +133,19 @@ fn print(options: &Options, json: &serde_json::Value, text: impl Display) -> Res
         writeln!(anstream::stdout(), "{text}")?
     }
     Ok(())
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Fails before some long work, if its result could not be saved.
+fn check_writable(path: &Path) -> Result<()> {
+    storage::check_writable(path).with_context(|| cannot_write(path))
+}
+
+fn save(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    storage::write_whole(path, contents.as_ref()).with_context(|| cannot_write(path))
 }
 
 /// Set by Ctrl-C or a polite kill. A second one ends the process at once.

@@ -1,9 +1,11 @@
 //! The options that commands share.
 
 use std::{
+    fmt::Display,
     num::NonZero,
-    ops::Deref,
+    ops::{Deref, RangeInclusive},
     path::{Path, PathBuf},
+    str::FromStr,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +15,7 @@ use super::log;
 use crate::{
     go::{Game, KoRule, Komi, Scoring, Size},
     net::{MAX_BATCH, Network, Precision},
+    search::MAX_VISITS,
     setup::{Config, Source, Target},
     sgf::{self, Record},
 };
@@ -175,13 +178,25 @@ impl RandomNetwork {
     }
 }
 
-pub fn batch_size(text: &str) -> Result<usize, String> {
-    let size = text.parse().ok().filter(|size| (1..=MAX_BATCH).contains(size));
-    size.ok_or_else(|| format!("not from 1 to {MAX_BATCH}"))
+/// Reads a number in `range`.
+pub fn within<T: FromStr + PartialOrd + Display>(
+    text: &str,
+    range: RangeInclusive<T>,
+) -> Result<T, String> {
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("not from {} to {}", range.start(), range.end()))
 }
 
-pub fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("not from 0 to 3600")
+pub fn batch_size(text: &str) -> Result<usize, String> {
+    within(text, 1..=MAX_BATCH)
+}
+
+pub fn seconds(text: &str) -> Result<f64, String> {
+    within(text, 0.0..=3600.0)
+}
+
+pub fn visits(text: &str) -> Result<u32, String> {
+    within(text, 1..=MAX_VISITS)
 }
 
 impl Options {

@@ -52,10 +52,16 @@ struct Run {
     games: usize,
     moves: usize,
     first_move: Option<Duration>,
+    /// By player: its seconds, and its turns.
+    thought: Vec<(f64, usize)>,
 }
 
 impl Run {
-    fn add(&mut self, game: &Finished) {
+    fn add(&mut self, game: &Finished, players: [usize; 2]) {
+        for (player, (seconds, turns)) in players.into_iter().zip(game.thought) {
+            self.thought[player].0 += seconds;
+            self.thought[player].1 += turns;
+        }
         self.games += 1;
         self.moves += game.record.moves().count();
         self.first_move =
@@ -124,7 +130,8 @@ pub fn play(
         folder.reserve(concurrency.filter(|_| plan.is_dedicated()).unwrap_or(threads))?;
     }
 
-    let (stop, bar, mut run) = (stop_on_signals()?, progress_bar(numbers.len())?, Run::default());
+    let (stop, bar) = (stop_on_signals()?, progress_bar(numbers.len())?);
+    let mut run = Run { thought: vec![(0.0, 0); plan.players.len()], ..Run::default() };
     let (tree_bytes, cache_bytes) = (options.tree_bytes(), options.cache_bytes());
     let resources = Resources {
         hardware: &hardware,
@@ -143,7 +150,7 @@ pub fn play(
         if let Some(game) = game {
             folder.as_ref().map_or(Ok(()), |folder| store(folder, &game))?;
             results.add(game.number, &game.record);
-            run.add(&game);
+            run.add(&game, plan.schedule.fixture(game.number).players);
             stop.fetch_or(is_decided(&results), Ordering::Relaxed);
         }
         if !bar.is_hidden() {
@@ -160,7 +167,11 @@ pub fn play(
     drop(bar);
 
     let (mut json, mut text) = (standings::json(&results), standings::table(&results)?);
+    let paces = (plan.is_dedicated() && run.games > 0).then(|| {
+        run.thought.iter().map(|&(seconds, turns)| seconds / turns as f64).collect::<Vec<_>>()
+    });
     let of_this_run = json!({
+        "seconds_per_move": paces,
         "games_played": run.games,
         "moves": run.moves,
         "seconds": seconds,
@@ -176,6 +187,13 @@ pub fn play(
         .into_iter()
         .flatten()
         .for_each(|(key, value)| json[key] = value.clone());
+    if let Some(paces) = &paces {
+        let shown = |pace: &f64| if pace.is_nan() { "-".into() } else { format!("{pace:.3}") };
+        text += &format!(
+            "seconds a move: {}\n",
+            paces.iter().map(shown).collect::<Vec<_>>().join(", ")
+        );
+    }
     text += &format!("{} games and {} moves played in {seconds:.1} s: ", run.games, run.moves);
     text += &format!("{game_rate:.2} games/s, {evaluation_rate:.0} evaluations/s");
     amend(&mut json, &mut text);

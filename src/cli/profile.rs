@@ -1,16 +1,16 @@
 //! `hayago profile`.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
-use crate::{net::Input, profile::Profile};
-use anyhow::{Context, Result, anyhow};
+use crate::profile::Profile;
+use anyhow::{Result, anyhow};
 use clap::Args;
 use serde_json::json;
 
 use super::{
-    bench::sample_positions,
+    bench::sample_inputs,
     options::{Options, RandomNetwork, batch_size, seconds},
-    print,
+    print, save,
 };
 
 const GPU_SWEEP: [usize; 12] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
@@ -47,19 +47,16 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     sweep.sort_unstable();
     sweep.dedup();
     let batch = arguments.batch.unwrap_or(backend.capabilities().batch);
-    let positions: Vec<Input> = sample_positions(64, options)?.iter().map(Input::of).collect();
+    let positions = sample_inputs(options)?;
     let profile = Profile::measure(backend.as_ref(), &positions, batch, &sweep, arguments.seconds)?;
 
     // Printed first, so that a bad path does not lose the measurement.
     let printed = print(options, &json!(profile), &profile);
-    let write = |path: &PathBuf, text: String| {
-        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
-    };
     if let Some(path) = &arguments.trace {
-        write(path, profile.timeline().to_string())?;
+        save(path, profile.timeline().to_string())?;
     }
     if let Some(path) = &arguments.svg {
-        write(path, profile.chart().map_err(|cause| anyhow!(cause))?)?;
+        save(path, profile.chart().map_err(|cause| anyhow!(cause))?)?;
     }
     printed
 }

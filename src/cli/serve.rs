@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 use signal_hook::{consts::TERM_SIGNALS, iterator::Signals};
 
-use super::{Options, log, print, stop_on_signals};
+use super::{Options, log, options::within, print, stop_on_signals};
 use crate::{
     constant::ConstantBackend,
     eval::Service,
@@ -36,18 +36,11 @@ pub struct Arguments {
     queue: u32,
     /// How long a client may stall in a request or a response
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().stall_seconds,
-        value_parser = stall_seconds)]
+        value_parser = |text: &str| within(text, 0.01_f64..=3600.0))]
     timeout: f64,
     /// Answer with made-up numbers in constant time, to measure the server alone
     #[arg(long)]
     constant: bool,
-}
-
-fn stall_seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (0.01..=3600.0).contains(seconds))
-        .ok_or("not from 0.01 to 3600")
 }
 
 /// The real network on every GPU, or a stand-in that no client can take for it.

@@ -9,11 +9,12 @@ use crate::{
     engine::Player,
     matches::{Results, Schedule},
     stats::{Estimate, Sprt},
-    storage,
 };
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use serde_json::{Value, json};
+
+use super::save;
 
 /// The table names this many, and the JSON all.
 const FORFEITS_SHOWN: usize = 10;
@@ -44,13 +45,13 @@ impl Statistics {
     }
 
     pub fn draw(&self, results: &Results, folder: Option<&Path>) -> Result<()> {
-        let Some(path) = self.svg.clone().or(folder.map(|at| at.join("match.svg"))) else {
-            return Ok(());
-        };
-        let svg = results.chart().map_err(|cause| anyhow!(cause))?;
-        storage::write_whole(&path, svg.as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))
+        let path = self.svg.clone().or(folder.map(|at| at.join("match.svg")));
+        path.map_or(Ok(()), |path| draw(results, &path))
     }
+}
+
+pub fn draw(results: &Results, path: &Path) -> Result<()> {
+    save(path, results.chart().map_err(|cause| anyhow!(cause))?)
 }
 
 fn elo(Estimate { elo, low, high }: Estimate) -> String {

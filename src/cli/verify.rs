@@ -48,12 +48,8 @@ impl Row {
 fn inputs(arguments: &Arguments, options: &Options, network: &Network) -> Result<Vec<Input>> {
     let count = arguments.positions as usize;
     if arguments.files.is_empty() {
-        let player =
-            CpuBackend::new(network, Kernel::choose(network, None, None)?, options.threads())?;
-        return Ok(sampling::positions(&player, count, options.seed())?
-            .iter()
-            .map(Input::of)
-            .collect());
+        let games = sampling::positions(network, count, options.threads(), options.seed())?;
+        return Ok(games.iter().map(Input::of).collect());
     }
     let corpus = read_games(&arguments.files, options)?;
     let samples = corpus.spread(count).into_iter().filter_map(|index| corpus.sample(index));

@@ -3,6 +3,8 @@
 
 mod chart;
 mod folder;
+mod league;
+mod manifest;
 mod outside;
 mod process;
 mod referee;
@@ -11,9 +13,14 @@ mod schedule;
 mod scheduler;
 mod table;
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
-pub use folder::{Checksums, Folder, Manifest};
+pub use folder::Folder;
+pub use manifest::{Checksums, Manifest};
 pub use results::{Forfeit, Results, Test};
 pub use schedule::{Fixture, Schedule, Shard};
 pub use scheduler::{Progress, Resources};
@@ -39,6 +46,12 @@ pub enum Error {
     Start { program: String, cause: std::io::Error },
     #[error("{}: {cause}", path.display())]
     Folder { path: PathBuf, cause: String },
+}
+
+impl Error {
+    fn in_folder(path: &Path, cause: impl ToString) -> Self {
+        Self::Folder { path: path.into(), cause: cause.to_string() }
+    }
 }
 
 /// Where games begin. Both games of a pair get the same opening, and so does every pairing.
@@ -96,4 +109,7 @@ pub struct Finished {
     pub opening_moves: usize,
     /// From the game's start to its first move.
     pub first_move: Duration,
+    /// By colour: the seconds that the player thought, and its turns. Only a game with a core to
+    /// itself can tell the first.
+    pub thought: [(f64, usize); 2],
 }

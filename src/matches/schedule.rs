@@ -33,6 +33,11 @@ impl Schedule {
         Self { pairings: pairings.collect(), games_each, is_gauntlet: is_gauntlet && players > 2 }
     }
 
+    /// These pairings alone, to hold games that have been played.
+    pub fn of(pairings: Vec<[usize; 2]>) -> Self {
+        Self { pairings, games_each: 0, is_gauntlet: false }
+    }
+
     /// The players that meet. The first has Black in the first game of a pair.
     pub fn pairings(&self) -> &[[usize; 2]] {
         &self.pairings
@@ -49,6 +54,11 @@ impl Schedule {
         let mut players = self.pairings[pairing];
         players.rotate_left(number % 2);
         Fixture { round, pairing, players }
+    }
+
+    /// The number of a pairing's first game in a round.
+    pub fn number(&self, round: usize, pairing: usize) -> usize {
+        2 * (round * self.pairings.len() + pairing)
     }
 
     /// Whether game `number` is to be played.

@@ -59,6 +59,7 @@ pub(super) struct Table<'a> {
     random: Xoshiro256PlusPlus,
     started: Instant,
     first_move: Option<Duration>,
+    thought: [(f64, usize); 2],
 }
 
 /// The clock that the referee keeps. An outside engine's seconds a move must be enforced, while our
@@ -118,6 +119,7 @@ impl<'a> Table<'a> {
             random,
             started: Instant::now(),
             first_move: None,
+            thought: [(0.0, 0); 2],
         })
     }
 
@@ -154,7 +156,12 @@ impl<'a> Table<'a> {
                     self.play_opening(choice);
                     Ok(())
                 }
-                Answer::Decided(decision, seconds) => self.referee.accept(decision, seconds),
+                Answer::Decided(decision, seconds) => {
+                    let (time, turns) =
+                        &mut self.thought[self.referee.game.position().to_move() as usize];
+                    (*time, *turns) = (*time + seconds, *turns + 1);
+                    self.referee.accept(decision, seconds)
+                }
             };
             self.first_move.get_or_insert_with(|| self.started.elapsed());
             if let Err(ruling) = accepted {
@@ -177,6 +184,7 @@ impl<'a> Table<'a> {
             record,
             opening_moves: self.opening_moves,
             first_move: self.first_move.unwrap_or_default(),
+            thought: self.thought,
         }))
     }
 

@@ -264,6 +264,47 @@ fn shards_merge_into_the_whole_match() {
 }
 
 #[test]
+fn ratings_pool_the_players_of_several_matches_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let play = |players: &str, name: &str| {
+        let path = folder.path().join(name);
+        (into(&format!("match {players} --size 5 --games 7"), &path).json(), path)
+    };
+    let (first, one) = play("random uct,visits=40,name=a", "one");
+    let (second, two) = play("uct,visits=40,name=a uct,visits=3,name=b random --seed 1", "two");
+    let (_, apart) = play("random,name=c random,name=d", "apart");
+    let (_, twins) = play("random random", "twins");
+
+    let alone = hayago("ratings").arg(&two).json();
+    assert_eq!((&alone["pairings"], &alone["ratings"]), (&second["pairings"], &second["ratings"]));
+    // The second match has that pairing the other way round.
+    let pooled = hayago("ratings").args([&one, &two]).json();
+    let count = |value: &serde_json::Value| value.as_u64().unwrap();
+    let [both, ours, theirs] =
+        [&pooled["pairings"][0], &first["pairings"][0], &second["pairings"][1]];
+    assert_eq!(count(&both["wins"]), count(&ours["wins"]) + count(&theirs["losses"]));
+    for points in 0..5 {
+        let sum = count(&ours["pairs"][points]) + count(&theirs["pairs"][4 - points]);
+        assert_eq!(count(&both["pairs"][points]), sum);
+    }
+    assert_eq!((&pooled["games"], &pooled["players"][2]["name"]), (&json!(28), &json!("b")));
+    assert!(pooled["ratings"][1]["elo"].as_f64() > Some(0.0));
+
+    assert!(hayago("ratings").args([&one, &apart]).json()["ratings"].is_null());
+    hayago("ratings").arg(&twins).fails_with("two players are named");
+    hayago("ratings").arg(folder.path()).fails_with("holds no match");
+}
+
+#[test]
+fn only_games_with_a_core_each_give_the_time_of_a_move() {
+    let paces = |players: &str| {
+        hayago(&format!("match {players} --size 5 --games 2")).json()["seconds_per_move"].clone()
+    };
+    assert!(paces("random uct,visits=2").is_null());
+    assert!(paces("random uct,seconds=0.002")[1].as_f64() >= Some(0.002));
+}
+
+#[test]
 fn a_match_killed_fifty_times_plays_each_game_once_and_changes_none() {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), seeded(0));
     let [killed, whole] = ["killed", "whole"].map(|name| folder.path().join(name));
