@@ -1,19 +1,12 @@
-"""Times hayago's CPU back end beside ONNX Runtime, on one thread, in one run.
+"""ONNX Runtime on AlphaGo's 12-layer policy network, with random weights.
 
-Both run AlphaGo's 12-layer policy network with random weights. ONNX Runtime is given its input
-already unpacked, and has no mask or softmax to compute. The two take turns, and each keeps its
-best round, so that a noisy machine treats them alike.
-
-    python tools/compare_onnxruntime.py target/release/hayago
+It is given its input already unpacked, and has no mask or softmax to compute.
 """
 
-import argparse
-import json
-import subprocess
-import time
-from itertools import product
+import logging
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -22,6 +15,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
+NAME = f"ONNX Runtime {onnxruntime.__version__}"
 PLANES = 48
 LAYERS = 12
 
@@ -59,57 +53,29 @@ class Calibration:
         return self.batches.pop() if self.batches else None
 
 
-def onnxruntime_rate(model: Path, batch: int, seconds: float) -> float:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    inputs = random_planes(batch)
-    session.run(None, inputs)
-    started, done = time.perf_counter(), 0
-    while time.perf_counter() - started < seconds:
-        session.run(None, inputs)
-        done += batch
-    return done / (time.perf_counter() - started)
-
-
-def hayago_rate(binary: Path, filters: int, precision: str, batch: int, seconds: float) -> float:
-    command = [str(binary.resolve()), "bench", "net", "--backend=cpu", "--threads=1", "--json"]
-    command += [f"--filters={filters}", f"--precision={precision}", f"--batch={batch}"]
-    result = subprocess.run([*command, f"--seconds={seconds}"], capture_output=True, check=True)
-    return float(json.loads(result.stdout)["per_second"])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path, help="a release build of hayago")
-    parser.add_argument("--filters", type=int, default=192)
-    parser.add_argument("--seconds", type=float, default=1.5, help="for each round")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-
-    with TemporaryDirectory() as folder:
-        models = {precision: Path(folder, f"{precision}.onnx") for precision in ("int8", "fp32")}
-        onnx.save(policy_network(arguments.filters), models["fp32"])
+@cache
+def model_file(folder: Path, filters: int, precision: str) -> Path:
+    path = folder / f"{filters}-{precision}.onnx"
+    if precision == "fp32":
+        onnx.save(policy_network(filters), path)
+    else:
+        # It advises a preparation that this plain graph has no use for.
+        logging.disable(logging.WARNING)
         quantization.quantize_static(
-            models["fp32"],
-            models["int8"],
+            model_file(folder, filters, "fp32"),
+            path,
             Calibration(),
             quant_format=quantization.QuantFormat.QOperator,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
         )
-        print(f"Evaluations/s at {arguments.filters} filters on one thread\n")
-        print(f"| Precision | Batch | hayago | ONNX Runtime {onnxruntime.__version__} | Ratio |")
-        print("|---|---|---|---|---|")
-        for (precision, model), batch in product(models.items(), (1, 16)):
-            ours = theirs = 0.0
-            for _ in range(arguments.rounds):
-                setting = (arguments.filters, precision, batch, arguments.seconds)
-                ours = max(ours, hayago_rate(arguments.binary, *setting))
-                theirs = max(theirs, onnxruntime_rate(model, batch, arguments.seconds))
-            print(f"| {precision} | {batch} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} |")
+    return path
 
 
-if __name__ == "__main__":
-    main()
+def load(model: Path, batch: int, threads: int) -> Callable[[], object]:
+    """Returns a call that evaluates one batch."""
+    options, inputs = onnxruntime.SessionOptions(), random_planes(batch)
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    return lambda: session.run(None, inputs)
