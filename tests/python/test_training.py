@@ -222,6 +222,16 @@ def test_reinforce_makes_a_winners_moves_likelier_and_a_losers_less(tmp_path):
     assert (likelihoods() - before).sign().tolist() == [1, 1, -1, -1]
 
 
+def test_losing_every_game_teaches_nothing_without_a_baseline(tmp_path):
+    corpus = Corpus.from_sgf("(;RE[W+R];B[aa];W[ss];B[ab])(;RE[B+R];B[jj];W[dd];B[jk];W[pp])")
+    recipe = Recipe("reinforce", Shape(64, 12, True, False), 16, 1, 0, str(SMALL))
+    run = Run(recipe, tmp_path, corpus, corpus)
+    stage = Reinforce(Play(2, 1, None, 1, 0, 0, 100), str(SMALL), tmp_path, "fp32", 1)
+    stage._play = lambda *_: corpus
+    assert run.step(stage, 0)["won"] == 0
+    assert not any(parameter.grad.any() for parameter in run.network.parameters())
+
+
 def test_successors_are_the_positions_after_the_moves(games):
     corpus, turns = Corpus(games), np.arange(8)
     moves = corpus.batch(np.full(8, 30), turns)[2]

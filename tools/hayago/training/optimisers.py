@@ -10,6 +10,8 @@ WARM_UP_STEPS = 50
 DECAY_SHARE = 0.7
 # The paper halves its step every 80 million of 340 million steps.
 PAPER_HALVINGS = 340 / 80
+NOISY_FACTOR = 0.2
+NOISY_FLAT_STEPS = 400
 
 
 def _fast(network: Network) -> list[torch.optim.Optimizer]:
@@ -40,14 +42,18 @@ class Optimisers:
     def _groups(self) -> list[dict[str, Any]]:
         return [group for each in self.all for group in each.param_groups]
 
-    def factor(self, steps: int, progress: float) -> float:
+    def factor(self, steps: int, progress: float, is_noisy: bool) -> float:
         """The schedule, at `progress` from 0 to 1 through the time."""
+        caution = NOISY_FACTOR if is_noisy else 1
         if self.is_paper:
-            return 0.5 ** int(progress * PAPER_HALVINGS)
-        return min(1, steps / WARM_UP_STEPS, (1 - progress) / DECAY_SHARE)
+            return caution * 0.5 ** int(progress * PAPER_HALVINGS)
+        if is_noisy and steps > NOISY_FLAT_STEPS:
+            # Muon's steps are as long on noise as on signal, so at one size they wander off.
+            caution *= (NOISY_FLAT_STEPS / steps) ** 0.5
+        return caution * min(1, steps / WARM_UP_STEPS, (1 - progress) / DECAY_SHARE)
 
-    def step(self, steps: int, progress: float) -> None:
+    def step(self, steps: int, progress: float, is_noisy: bool = False) -> None:
         for group, rate in zip(self._groups(), self.rates, strict=True):
-            group["lr"] = rate * self.factor(steps, progress)
+            group["lr"] = rate * self.factor(steps, progress, is_noisy)
         for each in self.all:
             each.step()

@@ -20,6 +20,7 @@ ILLEGAL_BELOW = -1e6
 POOL_ADDITIONS = 20
 # The policy changes slowly, and so do the ranges of its activations.
 ROUNDS_PER_CALIBRATION = 50
+FREELY_DRAWN_MOVES = 220
 
 # Positions, and their symmetries.
 Drawn = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -67,7 +68,7 @@ class Reinforce(Stage):
         self.critic = Model(play.critic, threads=threads) if play.critic else None
         if self.critic and not self.critic.has_value:
             raise ValueError(f"{play.critic} has no value head to be the baseline")
-        self.kept = {"pool": []}
+        self.kept, self.is_noisy = {"pool": []}, not self.critic
         self.steps_left, self.rounds = 0, 0
         self.scales: list[Tensor] = []
 
@@ -110,6 +111,13 @@ class Reinforce(Stage):
             self.advantages[ends - 1] = 0
         # A decided game has little left to teach.
         interest = is_own * (1.01 - values.astype(np.float64) ** 2)
+        if not self.critic:
+            # The moves are not quite draws from the policy in training: they had another symmetry,
+            # and near the end the engine steers them. Unless the late ones are left out and the
+            # mean is taken off, a learner that is behind shuns whatever it played, and collapses.
+            starts = np.repeat([0, *ends[:-1]], np.diff(ends, prepend=0))
+            interest *= everything - starts < FREELY_DRAWN_MOVES
+            self.advantages -= np.average(self.advantages, weights=interest)
         self.shares, self.won = interest / interest.sum(), torch.tensor((outcomes > 0).mean())
 
     def _expected_gain(

@@ -58,6 +58,8 @@ class Stage(ABC):
 
     # The end of the run that has int8's rounding in the loop.
     rounding_share = 0.1
+    # Whether a batch's gradient is almost all noise.
+    is_noisy = False
 
     def __init__(self) -> None:
         # Whatever it must have back after a kill.
@@ -152,7 +154,7 @@ class Run:
         loss, figures = stage.loss(self, lambda planes, komi: self._model(planes, komi, bf16=True))
         self.network.zero_grad()
         torch.autograd.backward(loss)
-        self.optimisers.step(self.steps, done)
+        self.optimisers.step(self.steps, done, stage.is_noisy)
         return {name: figure.detach() for name, figure in figures.items()}
 
     def train(self, stage: Stage) -> None:
