@@ -2,6 +2,7 @@ import copy
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -161,8 +162,10 @@ def test_search_keeps_its_tree(model):
 
 def test_other_threads_run_during_a_search_and_ctrl_c_ends_it(model):
     searcher = model.searcher("visits=1000000000")
+    # A shell's background job starts with it ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # It could not fire if the search held the GIL.
-    threading.Timer(0.2, os.kill, (os.getpid(), 2)).start()
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         searcher.search(hayago.Position())
 
