@@ -36,15 +36,17 @@ fi
 if [[ ${KATAGO-} ]]; then
     play katago-1 40 --gauntlet "$(katago 1)" "$(timed 0.01)" policy
     play katago-4 30 "$(timed 0.03)" "$(katago 4)"
-    play katago-16 20 "$(timed 0.12)" "$(katago 16)"
+    play katago-16 20 "$(timed 0.08)" "$(katago 16)"
+    play katago-64 8 "$on_clock" "$(katago 64)"
 fi
 if [[ ${PACHI-} ]]; then
-    player="gtp:$PACHI -t 0.16 threads=1,pondering=0,name=Pachi"
+    # It often thinks on past the time that it is given, to about 0.33 s on average.
+    player="gtp:$PACHI -t 0.21 threads=1,pondering=0,name=Pachi"
     play pachi 12 "$on_clock" "$player"
-    play pachi-policy 8 policy "$player"
+    play pachi-quick 10 --gauntlet "$player" policy "$(timed 0.01)"
 fi
 play visits-256 20 visits=256 visits=64
-play time-0.03 16 --gauntlet "$(timed 0.03)" "$(timed 0.01)" "$(timed 0.12)" visits=64
-play time-0.33 8 "$on_clock" "$(timed 0.12)"
+play time-0.03 16 --gauntlet "$(timed 0.03)" "$(timed 0.01)" "$(timed 0.08)" visits=64
+play time-0.33 8 "$on_clock" "$(timed 0.08)"
 
 "$hayago" ratings "$out"/*/
