@@ -249,9 +249,10 @@ def test_value_data_follows_the_random_move_and_the_final_board():
     ):
         end, position = Position.from_sgf(text), Position.from_sgf(label)
         position.undo()
-        stones = sum(move != 361 for move in end.moves)
+        stones = [turn for turn, move in enumerate(end.moves) if move != 361]
         assert position.moves == end.moves[: len(position.moves)]
-        assert len(position.moves) == opening or opening >= stones
+        # A position in which the mover passed gets no label.
+        assert len(position.moves) == next((at for at in stones if at >= opening), stones[-1])
         side = 1 if position.to_move == "B" else -1
         lead = owners.astype(int).sum() / 127 - side * position.komi
         assert value == np.sign(lead)
