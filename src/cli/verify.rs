@@ -4,7 +4,7 @@ use std::{fmt::Write, path::PathBuf};
 
 use crate::{
     cpu::{CpuBackend, Kernel},
-    cuda::{self, Choice, CudaBackend},
+    cuda::{self, Choice, CudaBackend, Device},
     net::{Backend, BackendError, Input, Network, Precision},
     sampling,
     setup::Target,
@@ -57,7 +57,12 @@ fn inputs(arguments: &Arguments, options: &Options, network: &Network) -> Result
 }
 
 /// Every kernel that the options leave in.
-fn check_all(options: &Options, network: &Network, standard: &Standard) -> Result<Vec<Row>> {
+fn check_all(
+    options: &Options,
+    device: Option<Device>,
+    network: &Network,
+    standard: &Standard,
+) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     let mut check =
         |backend, kernel, precision, open: &dyn Fn() -> Result<Box<dyn Backend>, BackendError>| {
@@ -69,7 +74,7 @@ fn check_all(options: &Options, network: &Network, standard: &Standard) -> Resul
                 rows.push(Row { backend, kernel, precision, findings });
             }
         };
-    if let Some(device) = options.devices(1)?.pop() {
+    if let Some(device) = device {
         for precision in [Precision::Int8, Precision::Fp16] {
             let runs =
                 |&kernel: &cuda::Kernel| CudaBackend::runs(&device, network, precision, kernel);
@@ -97,11 +102,13 @@ fn check_all(options: &Options, network: &Network, standard: &Standard) -> Resul
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
+    // The reference is slow, so a missing GPU is reported before it.
+    let device = options.devices(1)?.pop();
     let network = arguments.network.or_weights(options, true)?;
     let inputs = inputs(arguments, options, &network)?;
     let positions = inputs.len();
     let standard = options.pool()?.install(|| Standard::new(&network, inputs));
-    let rows = check_all(options, &network, &standard)?;
+    let rows = check_all(options, device, &network, &standard)?;
 
     let mut text = format!("{positions} positions against the f32 reference\n");
     text += "back end  kernel       precision  top move  divergence  mean value  max value  result";
