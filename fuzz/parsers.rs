@@ -1,4 +1,4 @@
-//! `PARSER=N cargo fuzz run parsers`, for the Nth of the test suite's parsers, from 0.
+//! `PARSER=N cargo fuzz run --sanitizer none parsers`, for the test suite's Nth parser, from 0.
 
 #![no_main]
 

@@ -24,7 +24,7 @@ on_clock="clock=0+0.45x1,name=hayago 0.33 s"
 
 # The first folder's first player is the table's zero.
 play 1-visits 30 policy visits=4 visits=16 visits=64
-play 2-paper 6 policy "$(timed 0.03)" "$(paper all)" \
+play 2-paper 10 policy "$(timed 0.03)" "$(paper all)" \
     "$(paper 'policy + rollouts' lambda=1)" "$(paper 'policy + value' lambda=0)" \
     "$(paper 'value + rollouts' priors=tree)" "$(paper value priors=tree,lambda=0)" \
     "$(paper rollouts priors=tree,lambda=1)"
@@ -37,10 +37,11 @@ if [[ ${KATAGO-} ]]; then
     play katago-1 40 --gauntlet "$(katago 1)" "$(timed 0.01)" policy
     play katago-4 30 "$(timed 0.03)" "$(katago 4)"
     play katago-16 20 "$(timed 0.08)" "$(katago 16)"
+    play katago-16-visits 16 visits=256 "$(katago 16)"
     play katago-64 8 "$on_clock" "$(katago 64)"
 fi
 if [[ ${PACHI-} ]]; then
-    # It often thinks on past the time that it is given, to about 0.33 s on average.
+    # It takes about 0.25 s a move on average.
     player="gtp:$PACHI -t 0.21 threads=1,pondering=0,name=Pachi"
     play pachi 12 "$on_clock" "$player"
     play pachi-quick 10 --gauntlet "$player" policy "$(timed 0.01)"
