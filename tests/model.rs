@@ -46,6 +46,8 @@ mod sync {
         Some((0..count).map(|_| AtomicU64::new(0)).collect())
     }
 
+    pub fn ask_for_huge_pages(_: &[AtomicU64]) {}
+
     /// Stands in for crossbeam's queue: each operation is atomic, and no more is assumed.
     pub struct SegQueue<T>(Mutex<VecDeque<T>>);
 

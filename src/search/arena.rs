@@ -12,7 +12,7 @@
 //! one state word, so an opened edge keeps its place and its node whatever happens to the priors.
 
 use super::node::{ADDRESS_LIMIT, NODE_WORDS, Node};
-use crate::sync::{AtomicU64, Ordering, zeroed_words};
+use crate::sync::{AtomicU64, Ordering, ask_for_huge_pages, zeroed_words};
 
 /// Address 0 means "none".
 pub const ROOT: usize = 1;
@@ -108,6 +108,7 @@ impl Arena {
     /// Room for the root and `words` more. `None` if the memory cannot be had.
     pub fn new(words: usize) -> Option<Self> {
         let words = zeroed_words((FIRST_FREE + words).min(ADDRESS_LIMIT))?;
+        ask_for_huge_pages(&words);
         Some(Self {
             words,
             used: Isolated(AtomicU64::new(FIRST_FREE as u64)),
