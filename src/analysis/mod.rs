@@ -5,6 +5,7 @@ mod findings;
 mod pool;
 mod protocol;
 mod query;
+mod replay;
 mod reply;
 pub mod rules;
 mod territory;

@@ -25,7 +25,8 @@ fn act(
     pool: &Pool<Tag>,
     say: &dyn Fn(Value),
 ) -> Result<(), Fault> {
-    let mut echo = Value::from(fields.0.clone());
+    let mut echo =
+        serde_json::to_value(&fields.0).map_err(|cause| Fault("action", cause.to_string()))?;
     let turns: Option<Vec<usize>> = fields.take("turnNumbers")?;
     let is_listed = |turn: &usize| turns.as_ref().is_none_or(|turns| turns.contains(turn));
     match action {
@@ -51,13 +52,13 @@ fn act(
 }
 
 fn answer(line: &str, pool: &Pool<Tag>, visits: u32, say: &dyn Fn(Value)) {
-    let mut fields = match serde_json::from_str(line) {
-        Ok(fields) => Fields(fields),
+    let mut fields: Fields = match serde_json::from_str(line) {
+        Ok(fields) => fields,
         Err(cause) => {
             return say(json!({ "error": format!("the line is not a JSON object: {cause}") }));
         }
     };
-    let text = |name| fields.0.get(name).and_then(Value::as_str).map(str::to_owned);
+    let text = |name| serde_json::from_str::<String>(fields.0.get(name)?.get()).ok();
     let (Some(id), action) = (text("id").filter(|id| id.len() <= MAX_ID_BYTES), text("action"))
     else {
         let error = format!("a query needs an id: a string of up to {MAX_ID_BYTES} bytes");

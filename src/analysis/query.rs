@@ -1,11 +1,11 @@
 //! A query of KataGo's analysis protocol, read and checked.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc, time::Duration};
 
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::{Task, rules};
+use super::{Task, replay::Replay, rules};
 use crate::{
     go::{Color, Game, Komi, Move, Point, Scoring, Setup, Size},
     search::{MAX_VISITS, Restriction},
@@ -18,17 +18,22 @@ const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 /// What is wrong with a query: the field, and why.
 pub struct Fault(pub &'static str, pub String);
 
-/// A query's fields, from which each is taken as it is read.
-pub struct Fields(pub Map<String, Value>);
+/// A query's fields, from which each is taken as it is read. They stay text until then, since a tree
+/// of values for a game's moves would cost as much as an evaluation.
+#[derive(Default, Deserialize)]
+pub struct Fields<'a>(#[serde(borrow)] pub BTreeMap<String, &'a RawValue>);
 
-impl Fields {
-    pub fn take<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<Option<T>, Fault> {
-        let value = self.0.remove(name).unwrap_or_default();
-        serde_json::from_value(value)
-            .map_err(|cause| Fault(name, format!("{:.200}", cause.to_string())))
+impl<'a> Fields<'a> {
+    pub fn take<T: Deserialize<'a>>(&mut self, name: &'static str) -> Result<Option<T>, Fault> {
+        let text = self.0.remove(name).map_or("null", RawValue::get);
+        serde_json::from_str(text).map_err(|cause| {
+            // Its place would count from the field, and not from the line.
+            let place = format!(" at line {} column {}", cause.line(), cause.column());
+            at(name)(cause.to_string().trim_end_matches(&place).to_owned())
+        })
     }
 
-    pub fn require<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Fault> {
+    pub fn require<T: Deserialize<'a>>(&mut self, name: &'static str) -> Result<T, Fault> {
         self.take(name)?.ok_or_else(|| Fault(name, "the field is missing".into()))
     }
 
@@ -66,12 +71,13 @@ fn vertex(text: &str, size: Size) -> Result<Move, crate::go::Error> {
     pair().map_or_else(|| Move::parse(text.trim(), size), |point| Ok(Move::Play(point)))
 }
 
-fn turns(
-    list: Vec<(String, String)>,
-    size: Size,
-    field: &'static str,
-) -> Result<Vec<(Color, Move)>, Fault> {
-    let turn = |(color, to): (String, String)| Ok((color.parse()?, vertex(&to, size)?));
+/// A colour and a vertex.
+#[derive(Deserialize)]
+#[serde(expecting = "a colour and a vertex")]
+struct Pair<'a>(#[serde(borrow)] Cow<'a, str>, #[serde(borrow)] Cow<'a, str>);
+
+fn turns(list: Vec<Pair>, size: Size, field: &'static str) -> Result<Vec<(Color, Move)>, Fault> {
+    let turn = |Pair(color, to)| Ok((color.parse()?, vertex(&to, size)?));
     list.into_iter().map(turn).collect::<Result<_, crate::go::Error>>().map_err(at(field))
 }
 
@@ -158,7 +164,7 @@ pub fn tasks(id: String, fields: &mut Fields, usual_visits: u32) -> Result<Vec<T
         };
         end.play_despite_superko(color, choice).map_err(illegal)?;
     }
-    let mut settings = Fields(fields.take("overrideSettings")?.unwrap_or_default());
+    let mut settings = fields.take::<Fields>("overrideSettings")?.unwrap_or_default();
     let visits = settings.take::<u64>("maxVisits")?.or(fields.take("maxVisits")?);
     let visits = visits.map_or(usual_visits, |visits| visits.clamp(1, MAX_VISITS.into()) as u32);
     let (time, interval) =
@@ -173,18 +179,10 @@ pub fn tasks(id: String, fields: &mut Fields, usual_visits: u32) -> Result<Vec<T
     }
     let (restrictions, wishes) =
         (restrictions(fields, size)?, Arc::new(wishes(id, fields, &mut settings)?));
-    let record = Arc::new((start, moves));
+    let replay = Arc::new(Replay::new(start, end));
     let task = |(number, priority): (usize, i64)| {
-        let record = record.clone();
-        let game = Box::new(move || {
-            let (mut game, moves) = (record.0.clone(), &record.1);
-            // They have all been played once above.
-            moves[..number]
-                .iter()
-                .for_each(|&(color, choice)| _ = game.play_despite_superko(color, choice));
-            moves.get(number).inspect(|next| game.set_to_move(next.0));
-            game
-        });
+        let replay = replay.clone();
+        let game = Box::new(move || replay.game_at(number));
         let (interval, restrictions) =
             (interval.map(|at| at.max(SHORTEST_INTERVAL)), restrictions.clone());
         Task { tag: (wishes.clone(), number), game, priority, visits, time, interval, restrictions }

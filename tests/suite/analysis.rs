@@ -52,6 +52,30 @@ fn every_turn_is_answered_once_with_its_visits_on_any_threads() {
 }
 
 #[test]
+fn turns_in_any_order_are_answered_as_the_games_that_end_there() {
+    // Black plays twice in a row now and then, so whose turn it is depends on the next move.
+    let color = |turn: usize| if turn % 5 == 4 || turn % 5 == 2 { "W" } else { "B" };
+    let moves: Vec<_> = (0..60)
+        .map(|turn| json!([color(turn), format!("({},{})", turn * 7 % 19, turn * 3 % 17)]))
+        .collect();
+    let turns = [60, 59, 56, 57, 2, 40, 39, 0, 60, 17];
+    let ask = |moves: &[Value], turns: &[usize]| {
+        let more =
+            json!({ "moves": moves, "analyzeTurns": turns, "maxVisits": 1, "includePolicy": true });
+        format!("{}\n", query("q", more))
+    };
+    let alone = turns.map(|turn| ask(&moves[..60.min(turn + 1)], &[turn]));
+    let [together, alone] = [ask(&moves, &turns), alone.concat()].map(|input| {
+        let mut replies = answers_to(&input);
+        replies.sort_by_key(|reply| reply["turnNumber"].as_u64());
+        let found = |at: &Value| (at["rootInfo"]["currentPlayer"].clone(), at["policy"].clone());
+        replies.iter().map(found).collect::<Vec<_>>()
+    });
+    assert_eq!((together.len(), &together[1].0), (turns.len(), &json!("W")));
+    assert!(together == alone);
+}
+
+#[test]
 fn figures_are_for_the_side_that_is_asked_for_and_boards_run_from_the_top() {
     let stones =
         ["A17", "B17", "C17", "D17", "D18", "D19", "K16", "Q16", "Q4"].map(|stone| ["B", stone]);
@@ -128,6 +152,13 @@ fn a_bad_query_names_its_field_and_stops_no_other() {
     let replies =
         answers_to(&format!("x\n{{}}\n{}\n{}\n", "[".repeat(100_000), "y".repeat(2 << 20)));
     assert!(replies.len() == 4 && replies.iter().all(|reply| reply["error"].is_string()));
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    for action in ["", r#""action": "query_version","#] {
+        let line = query("q", json!({ "rules": 0 })).to_string().replace(":0", &format!(":{deep}"));
+        assert!(answers_to(&format!("{{{action}{}", &line[1..]))[0]["error"].is_string());
+    }
+    let escaped = query("q", json!({})).to_string().replace("Q16", r"\u005116");
+    assert_eq!(answers_to(&escaped)[0]["turnNumber"], 2);
     assert_eq!(answer(json!({ "maxVsits": 1 }))["field"], "maxVsits");
 }
 
