@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
-from hayago._native import Corpus, evaluate, symmetry_sources
+from hayago._native import Corpus, evaluate, turn_boards
 from hayago.training import weights
 from hayago.training.calibration import activation_scales
 from hayago.training.model import WIDTHS, Network, Shape
@@ -50,7 +50,10 @@ def test_the_shipped_network_matches_pytorch(games):
 
 def test_a_symmetry_moves_planes_moves_and_ownership_alike(games):
     planes, _, moves, _ = Corpus(games).batch(np.full(8, 51), np.arange(8))
-    for symmetry, sources in enumerate(symmetry_sources()):
+    lines = np.indices((19, 19), np.int8).reshape(2, 361)
+    for symmetry in range(8):
+        rows, columns = turn_boards(lines, [symmetry] * 2, 1)
+        sources = (19 * rows + columns).astype(int)
         assert (planes[symmetry] == planes[0][sources]).all()
         assert sources[moves[symmetry]] == moves[0]
 

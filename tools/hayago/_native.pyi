@@ -24,7 +24,7 @@ __all__ = [
     "command_line",
     "evaluate",
     "self_play",
-    "symmetry_sources",
+    "turn_boards",
 ]
 
 VERSION: str
@@ -231,8 +231,10 @@ class Corpus:
     def sgf(self, index: int, komi: float) -> str:
         """The same as an SGF game with this komi."""
 
-def symmetry_sources() -> NDArray[np.int64]:
-    """[8, 361]: `plane[sources[s]]` is the plane under symmetry `s`."""
+def turn_boards(
+    boards: NDArray[np.int8], symmetries: list[int], unit: float
+) -> NDArray[np.float32]:
+    """Each of `boards`, [n, 361], under its symmetry and divided by `unit`."""
 
 def evaluate(
     weights: Path,

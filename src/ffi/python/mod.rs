@@ -93,7 +93,7 @@ mod _native {
         corpus::Corpus,
         model::{Candidate, Model, Pending, SearchResult, Searcher},
         position::Position,
-        training::{evaluate, self_play, symmetry_sources},
+        training::{evaluate, self_play, turn_boards},
     };
 
     #[pymodule_export]

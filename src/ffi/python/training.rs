@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
@@ -22,9 +22,30 @@ use crate::{
 };
 
 #[pyfunction]
-pub fn symmetry_sources(py: Python<'_>) -> PyResult<Matrix<'_, i64>> {
-    let indices = std::array::from_fn(|index| index as i64);
-    matrix(py, Symmetry::all().flat_map(|symmetry| symmetry.apply(&indices)).collect())
+pub fn turn_boards<'py>(
+    py: Python<'py>,
+    boards: PyReadonlyArray2<'py, i8>,
+    symmetries: Vec<u64>,
+    unit: f32,
+) -> PyResult<Matrix<'py, f32>> {
+    if boards.shape() != [symmetries.len(), POINTS] {
+        return Err(value_error("there must be a board of 361 points for each symmetry"));
+    }
+    let boards = boards.as_array();
+    let rows = boards.as_standard_layout();
+    let turn = |(board, bits): (&[i8; POINTS], u64)| {
+        Symmetry::from_bits(bits).apply(board).map(|count| f32::from(count) / unit)
+    };
+    let turned: Vec<_> = rows
+        .as_slice()
+        .unwrap_or_default()
+        .as_chunks()
+        .0
+        .iter()
+        .zip(symmetries)
+        .map(turn)
+        .collect();
+    matrix(py, turned.into_flattened())
 }
 
 /// The engine's policy and value. `precision` is `reference`, `int8` or `fp32`.

@@ -1,4 +1,7 @@
-"""Shuffled training batches. Rust replays the games and makes the features."""
+"""Shuffled training batches. Rust replays the games and makes the features.
+
+Nothing here computes with PyTorch: its threads spin after each call, on the cores that Rust needs.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hayago._native import Corpus, symmetry_sources
+from hayago._native import Corpus, turn_boards
 from hayago.training.labels import OWNERSHIP_SCALE, Labels
 
 # As a move, one that the policy is not to learn. It is what PyTorch's cross-entropy ignores.
@@ -57,7 +60,7 @@ class Labelled:
     """Labels, ready to be drawn from."""
 
     def __init__(self, labels: Labels) -> None:
-        self.games, self.sources = Corpus.from_sgf(labels.sgf), symmetry_sources()
+        self.games = Corpus.from_sgf(labels.sgf)
         self.value, self.ownership, self.is_human = labels.value, labels.ownership, labels.is_human
         self.positions = np.array(self.games.game_ends()) - 1
         if len(self.positions) != len(labels.value):
@@ -66,16 +69,16 @@ class Labelled:
     def draw(self, size: int, random: np.random.Generator) -> Batch:
         rows, turns = random.integers(len(self.value), size=size), random.integers(8, size=size)
         batch = draw_positions(self.games, self.positions[rows], turns)
+        batch.moves.numpy()[~self.is_human[rows]] = NO_MOVE
+        owners = turn_boards(self.ownership[rows], turns.tolist(), OWNERSHIP_SCALE)
         return batch._replace(
-            moves=batch.moves.where(torch.from_numpy(self.is_human[rows]), NO_MOVE),
-            value=torch.from_numpy(self.value[rows]),
-            ownership=torch.from_numpy(self.ownership[rows[:, None], self.sources[turns]])
-            / OWNERSHIP_SCALE,
+            value=torch.from_numpy(self.value[rows]), ownership=torch.from_numpy(owners)
         )
 
 
 def joined(first: Batch, second: Batch) -> Batch:
-    return Batch(*map(torch.cat, zip(first, second, strict=True)))
+    pairs = zip(first, second, strict=True)
+    return Batch(*(torch.from_numpy(np.concatenate([a, b])) if len(b) else a for a, b in pairs))
 
 
 class Feed:
