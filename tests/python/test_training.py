@@ -232,6 +232,20 @@ def test_losing_every_game_teaches_nothing_without_a_baseline(tmp_path):
     assert not any(parameter.grad.any() for parameter in run.network.parameters())
 
 
+@pytest.mark.parametrize(
+    ("critic", "trace", "is_noisy"), [(None, 0.1, True), (SMALL, 1, True), (SMALL, 0.1, False)]
+)
+def test_results_judge_only_unsteered_moves_and_against_their_mean(critic, trace, is_noisy):
+    rows = "abcdefghijklmnopqrs"
+    moves = [f";B[{x}{rows[y]}];W[{x}{rows[-1 - y]}]" for y in range(6) for x in rows]
+    stage = Reinforce(Play(1, 1, critic, trace, 0, 0, 100), SMALL, None, "fp32", 1)
+    stage._play = lambda *_: Corpus.from_sgf(f"(;RE[W+R]{''.join(moves)})")
+    stage._play_round(None, np.random.default_rng(0))
+    late = stage.shares[220:]
+    assert len(late) > 2 and late.any() != is_noisy
+    assert (abs(stage.advantages @ stage.shares) < 1e-6) == is_noisy == stage.is_noisy
+
+
 def test_successors_are_the_positions_after_the_moves(games):
     corpus, turns = Corpus(games), np.arange(8)
     moves = corpus.batch(np.full(8, 30), turns)[2]

@@ -21,6 +21,8 @@ POOL_ADDITIONS = 20
 # The policy changes slowly, and so do the ranges of its activations.
 ROUNDS_PER_CALIBRATION = 50
 FREELY_DRAWN_MOVES = 220
+# Beyond this, a move is judged more by the luck of later ones than by itself.
+QUIET_TRACE = 0.5
 
 # Positions, and their symmetries.
 Drawn = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -68,7 +70,8 @@ class Reinforce(Stage):
         self.critic = Model(play.critic, threads=threads) if play.critic else None
         if self.critic and not self.critic.has_value:
             raise ValueError(f"{play.critic} has no value head to be the baseline")
-        self.kept, self.is_noisy = {"pool": []}, not self.critic
+        self.trace = play.trace if self.critic else 1
+        self.kept, self.is_noisy = {"pool": []}, self.trace > QUIET_TRACE
         self.steps_left, self.rounds = 0, 0
         self.scales: list[Tensor] = []
 
@@ -102,7 +105,7 @@ class Reinforce(Stage):
         side, values = np.where(is_own, 1, -1).astype(np.float32), np.zeros_like(komi)
         if self.critic:
             values = side * self.critic.evaluate(planes, _white_bonus(planes, komi))[1]
-        outcomes, trace = (side * results)[ends - 1], self.play.trace if self.critic else 1
+        outcomes, trace = (side * results)[ends - 1], self.trace
         by_game = zip(np.split(values, ends[:-1]), outcomes, strict=True)
         self.advantages = np.concatenate([advantages(*game, trace) for game in by_game])
         if self.critic and self.play.alternatives:
@@ -111,7 +114,7 @@ class Reinforce(Stage):
             self.advantages[ends - 1] = 0
         # A decided game has little left to teach.
         interest = is_own * (1.01 - values.astype(np.float64) ** 2)
-        if not self.critic:
+        if self.is_noisy:
             # The moves are not quite draws from the policy in training: they had another symmetry,
             # and near the end the engine steers them. Unless the late ones are left out and the
             # mean is taken off, a learner that is behind shuns whatever it played, and collapses.
