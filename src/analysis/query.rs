@@ -179,7 +179,7 @@ pub fn tasks(id: String, fields: &mut Fields, usual_visits: u32) -> Result<Vec<T
     }
     let (restrictions, wishes) =
         (restrictions(fields, size)?, Arc::new(wishes(id, fields, &mut settings)?));
-    let replay = Arc::new(Replay::new(start, end));
+    let replay = Arc::new(Replay::new(start, moves));
     let task = |(number, priority): (usize, i64)| {
         let replay = replay.clone();
         let game = Box::new(move || replay.game_at(number));

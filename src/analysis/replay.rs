@@ -11,18 +11,20 @@ const UNDO_COST: usize = 8;
 pub struct Replay {
     start: Game,
     moves: Vec<(Color, Move)>,
-    place: Mutex<Game>,
+    /// None at first, since a great many queries may be waiting.
+    place: Mutex<Option<Box<Game>>>,
 }
 
 impl Replay {
-    /// `start` has no moves, and `end` is the same game with them all.
-    pub fn new(start: Game, end: Game) -> Self {
-        Self { start, moves: end.moves().into(), place: Mutex::new(end) }
+    /// `start` has no moves yet, and `moves` are legal from there.
+    pub fn new(start: Game, moves: Vec<(Color, Move)>) -> Self {
+        Self { start, moves, place: Mutex::default() }
     }
 
     /// The game after `turn` moves, with the next one's colour to play.
     pub fn game_at(&self, turn: usize) -> Game {
-        let mut game = self.place.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut place = self.place.lock().unwrap_or_else(PoisonError::into_inner);
+        let game: &mut Game = place.get_or_insert_with(|| self.start.clone().into());
         if game.moves().len().saturating_sub(turn) * UNDO_COST > turn {
             game.clone_from(&self.start);
         }
@@ -30,7 +32,6 @@ impl Replay {
             game.undo();
         }
         for &(color, choice) in &self.moves[game.moves().len()..turn] {
-            // They have all been played once.
             _ = game.play_despite_superko(color, choice);
         }
         self.moves.get(turn).inspect(|next| game.set_to_move(next.0));
