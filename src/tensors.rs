@@ -1,6 +1,6 @@
 //! Checked reading of the safetensors files that hold networks and patterns.
 
-use std::{collections::BTreeSet, fs::File, path::Path};
+use std::{collections::BTreeSet, fs::File, ops::Range, path::Path};
 
 use half::{f16, slice::HalfFloatSliceExt};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
@@ -49,8 +49,58 @@ pub(crate) fn with_mapped<T>(
     read(&map)
 }
 
+/// Where a tensor of floats lies in its file.
+#[derive(Clone, Debug)]
+pub(crate) struct Numbers {
+    pub bytes: Range<usize>,
+    pub is_half: bool,
+}
+
+impl Numbers {
+    pub fn count(&self) -> usize {
+        self.bytes.len() / if self.is_half { 2 } else { 4 }
+    }
+
+    /// Fills `values` from number `first` on. A file need not be aligned.
+    #[inline(always)]
+    pub fn decode(&self, file: &[u8], first: usize, values: &mut [f32]) {
+        let (bytes, count) = (&file[self.bytes.clone()], values.len());
+        if self.is_half {
+            bytemuck::pod_collect_to_vec::<_, f16>(&bytes[2 * first..][..2 * count])
+                .convert_to_f32_slice(values);
+        } else {
+            bytemuck::cast_slice_mut(values).copy_from_slice(&bytes[4 * first..][..4 * count]);
+        }
+    }
+
+    /// Whether none would be a NaN or an infinity on a GPU. It has no early exit, so that it is
+    /// vectorised.
+    #[inline(always)]
+    fn all_fit(&self, file: &[u8]) -> bool {
+        let bytes = &file[self.bytes.clone()];
+        if self.is_half {
+            let halves = bytes.as_chunks().0.iter();
+            halves.fold(true, |all, &each| all & f16::from_le_bytes(each).is_finite())
+        } else {
+            bytes.as_chunks().0.iter().fold(true, |all, &each| all & fits(f32::from_le_bytes(each)))
+        }
+    }
+
+    fn all(&self, file: &[u8]) -> Vec<f32> {
+        let mut values = vec![0.0; self.count()];
+        self.decode(file, 0, &mut values);
+        values
+    }
+}
+
+#[inline(always)]
+fn fits(value: f32) -> bool {
+    value.abs() <= f16::MAX.to_f32_const()
+}
+
 /// A file's tensors, each of which must be read.
 pub(crate) struct Tensors<'a> {
+    pub bytes: &'a [u8],
     file: SafeTensors<'a>,
     header: safetensors::tensor::Metadata,
     unread: BTreeSet<String>,
@@ -67,7 +117,7 @@ impl<'a> Tensors<'a> {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(container)?;
         let file = SafeTensors::deserialize(bytes).map_err(container)?;
         let unread = file.names().into_iter().map(String::from).collect();
-        let tensors = Self { file, header, unread };
+        let tensors = Self { bytes, file, header, unread };
         for &(key, expected) in identity {
             if !tensors.entry(key).is_some_and(|found| expected.contains(&found)) {
                 let expected: Vec<_> = expected.iter().map(|each| format!("{each:?}")).collect();
@@ -93,29 +143,32 @@ impl<'a> Tensors<'a> {
     }
 
     pub fn floats(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>, LoadError> {
+        Ok(self.numbers(name, shape)?.all(self.bytes))
+    }
+
+    /// Checks a tensor of floats, and leaves it where it is.
+    pub fn numbers(&mut self, name: &str, shape: &[usize]) -> Result<Numbers, LoadError> {
         let view = self.take(name)?;
         if view.shape() != shape {
             let found = format!("{:?}", view.shape());
             return Err(LoadError::mismatch(name, format!("shape {shape:?}"), found));
         }
-        let values: Vec<f32> = match view.dtype() {
-            Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
-            Dtype::F16 => bytemuck::pod_collect_to_vec::<_, f16>(view.data()).to_f32_vec(),
+        let is_half = match view.dtype() {
+            Dtype::F32 => false,
+            Dtype::F16 => true,
             other => return Err(LoadError::mismatch(name, "F16 or F32", other)),
         };
-        // Anything larger would turn into infinity on the way to a GPU.
-        let fits = |value: &f32| value.abs() <= f16::MAX.to_f32_const();
-        // Without an early exit, so that it is vectorised.
-        let all_fit = with_widest(
+        let start = view.data().as_ptr().addr() - self.bytes.as_ptr().addr();
+        let numbers = Numbers { bytes: start..start + view.data().len(), is_half };
+        if with_widest(
             #[inline(always)]
-            || values.iter().fold(true, |all, each| all & fits(each)),
-        );
-        match values.iter().take_while(|_| !all_fit).find(|value| !fits(value)) {
-            Some(value) => {
-                Err(LoadError::mismatch(name, "finite numbers within fp16's range", value))
-            }
-            None => Ok(values),
+            || numbers.all_fit(self.bytes),
+        ) {
+            return Ok(numbers);
         }
+        let found = numbers.all(self.bytes).into_iter().find(|&value| !fits(value));
+        let expected = "finite numbers within fp16's range";
+        Err(LoadError::mismatch(name, expected, found.unwrap_or(f32::NAN)))
     }
 
     /// Refuses a tensor that nothing has asked for.

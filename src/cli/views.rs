@@ -136,7 +136,7 @@ impl Studio<'_> {
         let Source::Local(network) = self.source else {
             anyhow::bail!("a server does not show its layers")
         };
-        let (layers, filters) = (network.tower().len(), network.filters());
+        let (layers, filters) = (network.summary().layers, network.filters());
         ensure!(layer < layers, "the layers are 0 to {}", layers - 1);
         ensure!(filter < Some(filters), "the filters are 0 to {}", filters - 1);
         let activations = reference::activations(network, &Input::of(self.game), layer + 1);

@@ -20,9 +20,9 @@ fn float<S: pulp::Simd>(simd: Option<S>, network: &Network) -> Packed {
 
 #[cfg(target_arch = "x86_64")]
 fn integer<I: super::int8::Isa>(network: &Network) -> Packed {
-    let (isa, quantized) =
-        (I::detect().ok_or_else(unsupported)?, crate::net::Quantized::new(network)?);
-    Ok((Box::new(super::int8::Int8Tower::new(isa, &quantized)), quantized.heads))
+    let isa = I::detect().ok_or_else(unsupported)?;
+    let (layers, heads) = crate::net::Quantized::layer_by_layer(network)?;
+    Ok((Box::new(super::int8::Int8Tower::new(isa, layers)), heads))
 }
 
 fn unsupported() -> BackendError {

@@ -104,7 +104,7 @@ impl CpuBackend {
             has_own_hardware: false,
             bulk_batch: (32 * threads).min(MAX_BATCH),
         };
-        let operations = network.tower().iter().map(|layer| layer.operations()).collect();
+        let operations = network.layer_operations();
         Ok(Self {
             model: Arc::new(Model { tower, heads, operations, threads, pool }),
             capabilities,

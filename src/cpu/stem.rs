@@ -27,16 +27,17 @@ pub(super) struct Stem<S> {
 
 impl<S: Simd> Stem<S> {
     pub fn new<Weight: Copy + Into<f32>>(simd: S, layer: &Convolution<Weight>) -> Self {
-        let mut weights = Vec::<f32>::with_capacity(layer.weights.len());
+        let mut weights = Buffer::default();
+        let mut vectors = weights.take::<f32>(layer.weights.len()).chunks_exact_mut(S::F32_LANES);
         for first in (0..layer.filters()).step_by(S::F32_LANES) {
             for plane in 0..LIVE_PLANES {
-                for tap in (0..TAPS).rev() {
+                for (tap, vector) in (0..TAPS).rev().zip(&mut vectors) {
                     let row = &layer.row(tap, plane)[first..][..S::F32_LANES];
-                    weights.extend(row.iter().map(|&weight| weight.into()));
+                    vector.iter_mut().zip(row).for_each(|(to, &from)| *to = from.into());
                 }
             }
         }
-        Self { simd, weights: Buffer::from_slice(&weights) }
+        Self { simd, weights }
     }
 
     /// Writes `[point][filter]`, without the bias.

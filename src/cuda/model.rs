@@ -42,7 +42,7 @@ impl Model {
             device: device.clone(),
             precision,
             slabs,
-            operations: tower.iter().map(|layer| layer.operations).collect(),
+            operations: network.layer_operations(),
             portable: PortableTower::new(&mut uploads, &tower, precision)?,
             hopper: budget
                 .map(|budget| HopperTower::new(&mut uploads, &tower, precision, &budget))

@@ -23,8 +23,6 @@ pub(super) struct Layer {
     weights: Vec<Chunk>,
     /// For each filter, a multiplier and a bias.
     pub rescale: Vec<[f32; 2]>,
-    /// Multiplications and additions for one position.
-    pub operations: usize,
 }
 
 impl Layer {
@@ -47,7 +45,6 @@ impl Layer {
             chunks: layer.inputs / channels,
             weights: bytemuck::cast_slice(&weights).to_vec(),
             rescale: rescale.collect(),
-            operations: layer.operations(),
         }
     }
 

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::{
-    Convolution, Heads, LIVE_PLANES, MAX_LAYERS, Network, PolicyHead, VALUE_UNITS, ValueHead,
-    WIDTHS,
+    Heads, LIVE_PLANES, MAX_LAYERS, Network, PolicyHead, VALUE_UNITS, ValueHead, WIDTHS,
+    stored::{self, StoredLayer},
 };
 use crate::{
     features::plane,
@@ -34,13 +36,13 @@ impl LoadError {
 impl Network {
     /// The default network, which is part of the binary.
     pub fn embedded() -> Result<Self, LoadError> {
-        Self::from_bytes(EMBEDDED)
+        Self::from_kept(EMBEDDED.into())
     }
 
     /// An earlier release's default network, if it has one of these CRC-32s.
     pub fn retired(checksums: &[u32]) -> Result<Option<Self>, LoadError> {
         let is_wanted = !checksums.is_empty() && checksums.contains(&crc32fast::hash(RETIRED));
-        is_wanted.then(|| Self::from_bytes(RETIRED)).transpose()
+        is_wanted.then(|| Self::from_kept(RETIRED.into())).transpose()
     }
 
     /// Maps a weights file and checks all of it.
@@ -50,16 +52,20 @@ impl Network {
 
     /// Checks and reads the bytes of a weights file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        let file = Tensors::open(bytes, &IDENTITY)?;
-        let int8_checked = file.entry("int8_check") == Some("passed");
-        Ok(Self { int8_checked, checksum: crc32fast::hash(bytes), ..Reader(file).network()? })
+        // Some other file, of any size, is refused before it is copied.
+        Tensors::open(bytes, &IDENTITY)?;
+        Self::from_kept(stored::keep(bytes)?)
+    }
+
+    fn from_kept(file: Bytes) -> Result<Self, LoadError> {
+        Reader(Tensors::open(&file, &IDENTITY)?).network(file.clone())
     }
 }
 
 struct Reader<'a>(Tensors<'a>);
 
 impl Reader<'_> {
-    fn network(mut self) -> Result<Network, LoadError> {
+    fn network(mut self, file: Bytes) -> Result<Network, LoadError> {
         let layers = (0..).take_while(|index| self.0.has(&format!("tower.{index}.weight"))).count();
         let first = self.0.take("tower.0.weight")?;
         let filters = first.shape().first().copied().unwrap_or(0);
@@ -88,33 +94,21 @@ impl Reader<'_> {
             ));
         }
         Ok(Network {
-            tower,
+            layers: tower,
+            tower: Default::default(),
             heads: Heads { policy, value },
             activation_scales,
-            int8_checked: false,
-            checksum: 0,
+            int8_checked: self.0.entry("int8_check") == Some("passed"),
+            checksum: crc32fast::hash(&file),
+            file,
         })
     }
 
-    fn convolution(&mut self, index: usize, shape: [usize; 4]) -> Result<Convolution, LoadError> {
-        let [filters, stored_inputs, side, _] = shape;
-        let stored = self.0.floats(&format!("tower.{index}.weight"), &shape)?;
-        let (inputs, taps) = (if index == 0 { LIVE_PLANES } else { filters }, side * side);
-        let mut weights = vec![0.0; taps * inputs * filters];
-        for input in 0..inputs {
-            let moved = index == 0 && input == plane::ZEROS as usize;
-            let source = if moved { plane::BLACK_TO_MOVE as usize } else { input };
-            for tap in (0..taps).filter(|_| source < stored_inputs) {
-                let row = &mut weights[(tap * inputs + input) * filters..][..filters];
-                for (weight, filter) in
-                    row.iter_mut().zip(stored.chunks_exact(stored_inputs * taps))
-                {
-                    *weight = filter[source * taps + tap];
-                }
-            }
-        }
+    fn convolution(&mut self, index: usize, shape: [usize; 4]) -> Result<StoredLayer, LoadError> {
+        let [filters, _, side, _] = shape;
+        let weights = self.0.numbers(&format!("tower.{index}.weight"), &shape)?;
         let bias = self.0.floats(&format!("tower.{index}.bias"), &[filters])?;
-        Ok(Convolution { side, inputs, weights, bias })
+        Ok(StoredLayer { side, weights, bias })
     }
 
     fn scales(&mut self, index: usize, filters: usize) -> Result<Vec<f32>, LoadError> {
@@ -132,8 +126,10 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, filters: usize) -> Result<ValueHead, LoadError> {
-        let hidden = self.0.floats("value.hidden.weight", &[VALUE_UNITS, POINTS + 1])?;
-        let column = |input| hidden.iter().skip(input).step_by(POINTS + 1).copied();
+        let weights = self.0.numbers("value.hidden.weight", &[VALUE_UNITS, POINTS + 1])?;
+        // A dense layer is a convolution of one tap.
+        let bias = self.0.floats("value.hidden.bias", &[VALUE_UNITS])?;
+        let hidden = StoredLayer { side: 1, weights, bias }.floats(self.0.bytes);
         let has_own_plane = self.0.has("value.ownership.weight");
         let mut plane = |name| -> Result<_, LoadError> {
             let weight = self.0.floats(&format!("value.{name}.weight"), &[1, filters])?;
@@ -145,8 +141,8 @@ impl Reader<'_> {
             plane,
             plane_bias,
             ownership,
-            hidden: (0..=POINTS).flat_map(column).collect(),
-            hidden_bias: self.0.floats("value.hidden.bias", &[VALUE_UNITS])?,
+            hidden: hidden.weights,
+            hidden_bias: hidden.bias,
             output: self.0.floats("value.output.weight", &[1, VALUE_UNITS])?,
             output_bias: self.0.floats("value.output.bias", &[1])?[0],
         })

@@ -10,6 +10,7 @@ mod random;
 pub mod reference;
 mod runner;
 mod span;
+mod stored;
 
 pub use backend::{Backend, BackendError, Capabilities, Input, Lane, MAX_BATCH, Output, Precision};
 pub use heads::{Heads, PolicyHead, VALUE_UNITS, ValueHead};

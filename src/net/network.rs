@@ -1,6 +1,10 @@
 //! What a network is, apart from any file or hardware.
 
-use super::Heads;
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+
+use super::{Heads, stored::StoredLayer};
 use crate::features::plane;
 
 /// The numbers of filters that the kernels support.
@@ -41,11 +45,6 @@ impl<Weight> Convolution<Weight> {
         self.side * self.side
     }
 
-    /// Multiplications and additions for one position, those on the padding included.
-    pub fn operations(&self) -> usize {
-        2 * crate::go::POINTS * self.weights.len()
-    }
-
     /// Every filter's weight for one tap and one input channel.
     #[inline]
     pub fn row(&self, tap: usize, input: usize) -> &[Weight] {
@@ -79,7 +78,10 @@ impl std::fmt::Display for Summary {
 /// A tower with a policy head, a value head or both. Its shapes fit and its numbers are finite.
 #[derive(Clone, Debug)]
 pub struct Network {
-    pub(super) tower: Vec<Convolution>,
+    pub(super) layers: Vec<StoredLayer>,
+    /// Where the layers' weights are.
+    pub(super) file: Bytes,
+    pub(super) tower: OnceLock<Vec<Convolution>>,
     pub(super) heads: Heads,
     /// For each layer and filter, what one step of its int8 output is worth.
     pub(super) activation_scales: Option<Vec<Vec<f32>>>,
@@ -88,9 +90,10 @@ pub struct Network {
 }
 
 impl Network {
-    /// A 5x5 layer over the [`live_planes`], then 3x3 layers.
+    /// A 5x5 layer over the [`live_planes`], then 3x3 layers. The first call decodes them.
     pub fn tower(&self) -> &[Convolution] {
-        &self.tower
+        self.tower
+            .get_or_init(|| self.layers.iter().map(|layer| layer.floats(&self.file)).collect())
     }
 
     /// The heads.
@@ -100,14 +103,14 @@ impl Network {
 
     /// The tower's width.
     pub fn filters(&self) -> usize {
-        self.tower[0].filters()
+        self.layers[0].bias.len()
     }
 
     /// What it is, without its weights.
     pub fn summary(&self) -> Summary {
         Summary {
             filters: self.filters(),
-            layers: self.tower.len(),
+            layers: self.layers.len(),
             has_policy: self.heads.policy.is_some(),
             has_value: self.heads.value.is_some(),
             operations: self.operations(),
@@ -136,8 +139,14 @@ impl Network {
         self.is_calibrated() && self.int8_checked
     }
 
-    /// The sum of the tower's [`Convolution::operations`].
+    /// For each layer, the multiplications and additions for one position, those on the padding
+    /// included.
+    pub fn layer_operations(&self) -> Vec<usize> {
+        self.layers.iter().map(StoredLayer::operations).collect()
+    }
+
+    /// The sum of those.
     pub fn operations(&self) -> usize {
-        self.tower.iter().map(Convolution::operations).sum()
+        self.layer_operations().iter().sum()
     }
 }

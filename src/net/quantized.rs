@@ -1,6 +1,6 @@
 //! The int8 form of a network, which every back end shares so that their towers are identical.
 
-use super::{BackendError, Convolution, Heads, LIVE_PLANES, Network};
+use super::{BackendError, Convolution, Heads, LIVE_PLANES, Network, stored::StoredLayer};
 use crate::simd::with_widest;
 
 /// Signed 8-bit weights over unsigned 8-bit activations.
@@ -22,27 +22,31 @@ fn round(steps: f32) -> i8 {
 
 impl QuantizedConvolution {
     #[inline(always)]
-    fn new(layer: &Convolution, input_scales: &[f32], output_scales: &[f32]) -> Self {
+    fn new(layer: &StoredLayer, file: &[u8], input_scales: &[f32], output_scales: &[f32]) -> Self {
         // Each input's scale is folded into its weights; then each filter uses the full range.
-        let rows = || layer.weights.chunks(layer.filters()).zip(input_scales.iter().cycle());
-        let mut largest = vec![f32::MIN_POSITIVE * 128.0; layer.filters()];
-        for (row, scale) in rows() {
-            for (largest, weight) in largest.iter_mut().zip(row) {
-                *largest = largest.max((weight * scale).abs());
-            }
-        }
-        let steps: Vec<f32> = largest.iter().map(|largest| largest / 127.0).collect();
-        let mut weights = vec![0; layer.weights.len()];
-        for ((row, scale), rounded) in rows().zip(weights.chunks_mut(layer.filters())) {
-            for ((rounded, weight), step) in rounded.iter_mut().zip(row).zip(&steps) {
-                *rounded = round(weight * scale / step);
-            }
-        }
+        let mut scales = vec![0.0; input_scales.len() * layer.taps()];
+        scales
+            .chunks_mut(layer.taps())
+            .zip(input_scales)
+            .for_each(|(taps, &scale)| taps.fill(scale));
+        let mut steps = Vec::new();
+        let integers = layer.decode(
+            file,
+            #[inline(always)]
+            |weights, rounded| {
+                let folded = || weights.iter().zip(&scales).map(|(weight, scale)| weight * scale);
+                // Positive floats are ordered as their bits are, and only that form is vectorised.
+                let least = (f32::MIN_POSITIVE * 128.0).to_bits();
+                let largest = folded().fold(least, |most, each| most.max(each.abs().to_bits()));
+                let step = f32::from_bits(largest) / 127.0;
+                rounded.iter_mut().zip(folded()).for_each(|(to, from)| *to = round(from / step));
+                steps.push(step);
+            },
+        );
         let per_output =
             |values: &[f32]| values.iter().zip(output_scales).map(|(v, s)| v / s).collect();
-        let (side, inputs, bias) = (layer.side, layer.inputs, per_output(&layer.bias));
         Self {
-            integers: Convolution { side, inputs, weights, bias },
+            integers: Convolution { bias: per_output(&layer.bias), ..integers },
             multiplier: per_output(&steps),
         }
     }
@@ -67,18 +71,24 @@ pub struct Quantized {
 impl Quantized {
     /// Rounds a calibrated network.
     pub fn new(network: &Network) -> Result<Self, BackendError> {
+        let (layers, heads) = Self::layer_by_layer(network)?;
+        Ok(Self { tower: layers.collect(), heads })
+    }
+
+    /// The same, for a back end that repacks each layer and so need not hold them all.
+    pub fn layer_by_layer(
+        network: &Network,
+    ) -> Result<(impl Iterator<Item = QuantizedConvolution>, Heads), BackendError> {
         let scales = network.activation_scales.as_ref().ok_or_else(|| {
             BackendError("these weights have no int8 calibration; use floating point".into())
         })?;
-        let mut input_scales: &[f32] = &[1.0; LIVE_PLANES];
-        let mut tower = Vec::new();
-        for (layer, output_scales) in network.tower.iter().zip(scales) {
-            tower.push(with_widest(
+        let layers = network.layers.iter().enumerate().map(|(index, layer)| {
+            let inputs = if index == 0 { &[1.0; LIVE_PLANES][..] } else { &scales[index - 1] };
+            with_widest(
                 #[inline(always)]
-                || QuantizedConvolution::new(layer, input_scales, output_scales),
-            ));
-            input_scales = output_scales;
-        }
-        Ok(Self { tower, heads: network.heads.scaled(input_scales) })
+                || QuantizedConvolution::new(layer, &network.file, inputs, &scales[index]),
+            )
+        });
+        Ok((layers, network.heads.scaled(&scales[scales.len() - 1])))
     }
 }

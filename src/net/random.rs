@@ -3,10 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{
-    Convolution, Heads, LIVE_PLANES, LoadError, Network, PolicyHead, VALUE_UNITS, ValueHead,
-};
-use crate::go::POINTS;
+use super::{Heads, LoadError, Network, PolicyHead, VALUE_UNITS, ValueHead, stored::StoredLayer};
+use crate::{features::plane, go::POINTS, tensors::Numbers};
 
 impl Network {
     /// An untrained network with a policy head, a value head if asked, and int8 scales.
@@ -24,11 +22,16 @@ impl Network {
         };
         // He's variance keeps the activations' deviation near 0.5 at every depth, so that one
         // int8 scale fits them all.
+        let mut file = Vec::new();
         let tower = (0..layers).map(|index| {
-            let (side, inputs) = if index == 0 { (5, LIVE_PLANES) } else { (3, filters) };
-            let fan_in = side * side * inputs;
-            let weights = draw(fan_in * filters, 2.0 / fan_in as f32);
-            Convolution { side, inputs, weights, bias: draw(filters, 1e-3) }
+            let (side, inputs) = if index == 0 { (5, plane::COUNT) } else { (3, filters) };
+            let (fan_in, start) = (side * side * inputs, file.len());
+            file.extend_from_slice(bytemuck::cast_slice(&draw(
+                fan_in * filters,
+                2.0 / fan_in as f32,
+            )));
+            let weights = Numbers { bytes: start..file.len(), is_half: false };
+            StoredLayer { side, weights, bias: draw(filters, 1e-3) }
         });
         let tower = tower.collect();
         let policy =
@@ -43,7 +46,9 @@ impl Network {
             output_bias: -0.1,
         });
         Ok(Self {
-            tower,
+            layers: tower,
+            file: file.into(),
+            tower: Default::default(),
             heads: Heads { policy: Some(policy), value },
             activation_scales: Some(vec![vec![3.0 / 255.0; filters]; layers]),
             // It has no accuracy to lose.

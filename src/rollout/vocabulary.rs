@@ -66,7 +66,9 @@ impl Keys {
         unknown: [T; 13],
         entry: impl Fn(usize, Feature) -> T,
     ) -> FxHashMap<u64, [T; 13]> {
-        let mut table = FxHashMap::default();
+        let diamond = |&key: &u64| Response::from_key(key).diamond;
+        let diamonds = self.responses.chunk_by(|a, b| diamond(a) == diamond(b)).count();
+        let mut table = FxHashMap::with_capacity_and_hasher(diamonds, Default::default());
         for (&key, feature) in self.responses.iter().zip(self.first_response()..) {
             let (diamond, replies) = Response::from_key(key).canonical_replies();
             let cells = table.entry(diamond).or_insert(unknown);

@@ -34,22 +34,21 @@ pub(super) struct Layer {
 impl Layer {
     pub fn new<I: Isa>(layer: &Convolution<impl Copy + Into<i32>>, rescale: Rescale) -> Self {
         let (panel, bits) = (I::VECTORS * I::LANES, 32 / I::CHANNELS_PER_WORD);
-        let mut words = Vec::<u32>::with_capacity(layer.weights.len() / I::CHANNELS_PER_WORD);
-        for first in (0..layer.filters()).step_by(panel) {
-            for tap in 0..layer.taps() {
-                for input in (0..layer.inputs).step_by(I::CHANNELS_PER_WORD) {
-                    let start = words.len();
-                    words.resize(start + panel, 0);
-                    for part in 0..I::CHANNELS_PER_WORD {
-                        let row = &layer.row(tap, input + part)[first..];
-                        for (word, &weight) in words[start..].iter_mut().zip(row) {
-                            *word |= (weight.into() as u32 & ((1 << bits) - 1)) << (part * bits);
-                        }
+        let mut weights = Buffer::default();
+        let words = weights.take::<u32>(layer.weights.len() / I::CHANNELS_PER_WORD);
+        let rows = layer.taps() * layer.inputs / I::CHANNELS_PER_WORD;
+        for (words, first) in words.chunks_exact_mut(rows * panel).zip((0..).step_by(panel)) {
+            let groups = layer.weights.chunks_exact(I::CHANNELS_PER_WORD * layer.filters());
+            for (words, group) in words.chunks_exact_mut(panel).zip(groups) {
+                for part in 0..I::CHANNELS_PER_WORD {
+                    let row = &group[part * layer.filters() + first..][..panel];
+                    for (word, &weight) in words.iter_mut().zip(row) {
+                        *word |= (weight.into() as u32 & ((1 << bits) - 1)) << (part * bits);
                     }
                 }
             }
         }
-        Self { weights: Buffer::from_slice(&words), rescale }
+        Self { weights, rescale }
     }
 }
 

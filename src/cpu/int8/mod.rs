@@ -18,7 +18,7 @@ use layer::{Layer, Rescale};
 use super::{Tower, buffer::Scratch, peak, stem::Stem};
 use crate::{
     go::POINTS,
-    net::{Input, Quantized, QuantizedConvolution},
+    net::{Input, QuantizedConvolution},
 };
 
 pub(super) struct Int8Tower<I: Isa> {
@@ -34,21 +34,22 @@ impl<I: Isa> Int8Tower<I> {
     /// save.
     const WINOGRAD: bool = I::CHANNELS_PER_WORD == 2;
 
-    pub fn new(isa: I, network: &Quantized) -> Self {
-        let (first, rest) = (&network.tower[0], &network.tower[1..]);
-        let pack = |layer: &QuantizedConvolution| {
+    pub fn new(isa: I, mut layers: impl Iterator<Item = QuantizedConvolution>) -> Self {
+        let first = layers.next().expect("a network has at least one layer");
+        let pack = |layer: QuantizedConvolution| {
+            let rescale = Rescale::new(&layer);
             if Self::WINOGRAD {
-                Layer::new::<I>(&winograd::transform_weights(&layer.integers), Rescale::new(layer))
+                Layer::new::<I>(&winograd::transform_weights(&layer.integers), rescale)
             } else {
-                Layer::new::<I>(&layer.integers, Rescale::new(layer))
+                Layer::new::<I>(&layer.integers, rescale)
             }
         };
         Self {
             isa,
             filters: first.integers.filters(),
             stem: Stem::new(isa.simd(), &first.integers),
-            stem_rescale: Rescale::new(first),
-            layers: rest.iter().map(pack).collect(),
+            stem_rescale: Rescale::new(&first),
+            layers: layers.map(pack).collect(),
         }
     }
 
