@@ -158,8 +158,8 @@ impl<'a> Tensors<'a> {
             Dtype::F16 => true,
             other => return Err(LoadError::mismatch(name, "F16 or F32", other)),
         };
-        let start = view.data().as_ptr().addr() - self.bytes.as_ptr().addr();
-        let numbers = Numbers { bytes: start..start + view.data().len(), is_half };
+        let bytes = self.bytes.subslice_range(view.data()).expect("a tensor lies in its file");
+        let numbers = Numbers { bytes: bytes.into(), is_half };
         if with_widest(
             #[inline(always)]
             || numbers.all_fit(self.bytes),

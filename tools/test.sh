@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 export PATH=$PATH:/usr/games
 missing=()
-for program in chromium curl gnugo g++ make npm; do
+for program in chromium curl gnugo g++ make; do
     command -v "$program" >/dev/null || missing+=("$program")
 done
 if ((${#missing[@]})); then
@@ -21,8 +21,7 @@ venv="${XDG_CACHE_HOME:-$HOME/.cache}/hayago/venv"
 # shellcheck disable=SC1091
 source "$venv/bin/activate"
 pip install --quiet --disable-pip-version-check -r tools/requirements-dev.txt
-export NODE_PATH=$venv/node_modules
-[[ -d $NODE_PATH/@sabaki/gtp ]] || npm install --silent --ignore-scripts --prefix "$venv" @sabaki/gtp@3.0.0
+npm install --prefix tests/sabaki --engine-strict --ignore-scripts --no-package-lock --no-audit --no-fund
 
 cargo fmt --check
 rustfmt --check --edition 2024 fuzz/parsers.rs

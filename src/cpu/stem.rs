@@ -62,7 +62,7 @@ impl<S: Simd> Stem<S> {
         let zero = simd.splat_f32s(0.0);
         let weights = self.weights.view::<S::f32s>().as_chunks::<TAPS>().0;
         // One vector of filters at a time keeps the canvas in the first-level cache.
-        for (vector, weights) in weights.chunks_exact(LIVE_PLANES).enumerate() {
+        for (vector, weights) in weights.as_chunks::<LIVE_PLANES>().0.iter().enumerate() {
             canvas.fill(zero);
             for alike in points.chunk_by(|a, b| a >> CORNER_BITS == b >> CORNER_BITS) {
                 let (mut stamp, mut planes) = ([zero; TAPS], alike[0] >> CORNER_BITS);

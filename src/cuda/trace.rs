@@ -77,8 +77,10 @@ impl Tracer {
             (count * self.model.operations[layers].iter().sum::<usize>()) as f64
         };
         let mut spans = Vec::new();
-        for ((step, layers), events) in self.steps.into_iter().zip(self.events.windows(2)) {
-            let seconds = f64::from(events[0].elapsed_ms(&events[1])?) / 1e3;
+        for ((step, layers), [start, end]) in
+            self.steps.into_iter().zip(self.events.array_windows())
+        {
+            let seconds = f64::from(start.elapsed_ms(end)?) / 1e3;
             spans.push(Span { seconds, operations: operations(layers.clone()), ..step });
             if layers.len() > 1 {
                 // One block's last board gives the shares, and the kernel's time is split by them.

@@ -90,8 +90,7 @@ impl PointSet {
     /// Visits the members in order. It compiles to a tighter loop than [`PointSet::iter`].
     #[inline(always)]
     pub(crate) fn for_each(self, mut visit: impl FnMut(Point)) {
-        for word in 0..CELLS.div_ceil(64) {
-            let mut bits = self.0[word];
+        for (word, &(mut bits)) in self.0[..CELLS.div_ceil(64)].iter().enumerate() {
             while bits != 0 {
                 visit(Point::from_cell(word * 64 + bits.trailing_zeros() as usize));
                 bits &= bits - 1;
@@ -165,8 +164,8 @@ impl PointSet {
     #[inline]
     fn build(word: impl Fn(usize) -> u64) -> Self {
         let mut set = Self::EMPTY;
-        for index in 0..WORDS {
-            set.0[index] = word(index);
+        for (index, bits) in set.0.iter_mut().enumerate() {
+            *bits = word(index);
         }
         set
     }

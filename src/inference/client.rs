@@ -19,7 +19,7 @@ use super::{Description, JSON_LENGTH, MAX_BODY_BYTES, MODEL, Message, Reply, Req
 use crate::net::{Backend, BackendError, Capabilities, Input, Lane, MAX_BATCH, Output, Summary};
 
 const CONNECTING: Duration = Duration::from_secs(5);
-const ANSWERING: Duration = Duration::from_secs(60);
+const ANSWERING: Duration = Duration::from_mins(1);
 /// How long a lost or busy server is tried again, which is enough for it to be restarted.
 const PATIENCE: Duration = Duration::from_secs(20);
 const FIRST_PAUSE: Duration = Duration::from_millis(5);

@@ -15,7 +15,7 @@ pub(super) const MAX_BYTES: u64 = 1 << 30;
 
 /// Decodes SGF by its byte-order mark, else by its `CA` label, else as UTF-8. It never fails.
 pub fn decode(bytes: &[u8]) -> String {
-    let label = bytes.windows(3).position(|window| window == b"CA[").and_then(|start| {
+    let label = bytes.array_windows().position(|window| window == b"CA[").and_then(|start| {
         Encoding::for_label(bytes[start + 3..].split(|&byte| byte == b']').next()?)
     });
     // A label that was legible as ASCII rules out UTF-16, which `output_encoding` maps to UTF-8.

@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 
 def test_sabaki_analyses_and_plays_a_game(binary):
     seen = json.loads(
-        subprocess.check_output(["node", HERE / "sabaki_game.js", binary], timeout=300)
+        subprocess.check_output(["node", HERE.parent / "sabaki/game.js", binary], timeout=300)
     )
     assert re.match(r"info move \w+ visits \d+ winrate \d+ ", seen["reports"][0])
     assert re.match(r"info move \w+ visits \d+ .*winrate 0\.\d+ .*scoreLead", seen["reports"][1])

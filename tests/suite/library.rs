@@ -1,4 +1,7 @@
-use std::sync::{Arc, Barrier, Mutex, atomic::Ordering::Relaxed};
+use std::{
+    assert_matches,
+    sync::{Arc, Barrier, Mutex, atomic::Ordering::Relaxed},
+};
 
 use hayago::{
     BackendError, Capabilities, Config, Decision, Error, Input, Model, Output, Target,
@@ -49,16 +52,16 @@ fn each_of_many_threads_gets_the_back_ends_own_answers_in_order() {
 #[test]
 fn bad_arguments_are_errors() {
     let (model, small) = (on_cpu(), Game::new(Size::new(9).unwrap()));
-    assert!(matches!(model.evaluate_one(&small), Err(Error::Invalid(_))));
+    assert_matches!(model.evaluate_one(&small), Err(Error::Invalid(_)));
     for player in ["uct", "visits=0", "weights=other", "gtp:true"] {
-        assert!(matches!(model.searcher(player, 0), Err(Error::Invalid(_))), "{player}");
+        assert_matches!(model.searcher(player, 0).err(), Some(Error::Invalid(_)), "{player}");
     }
     let (decision, report) =
         model.searcher("visits=50", 0).unwrap().think(&small, || true).unwrap();
     assert_eq!((decision, report.visits), (Decision::Play(report.candidates[0].choice), 50));
     let mut config = Config::default();
     config.weights = Some("missing".into());
-    assert!(matches!(Model::open(&config), Err(Error::Open(cause)) if cause.contains("missing")));
+    assert_matches!(Model::open(&config).err(), Some(Error::Open(cause)) if cause.contains("missing"));
 }
 
 /// One lane, whose first batch waits at the gate twice. It logs each batch's size, and fails those

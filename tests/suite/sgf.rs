@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use hayago::{
     go::{Color, Game, KoRule, Outcome, Size},
     sgf::{self, Record},
@@ -92,7 +94,7 @@ fn faults_are_named_and_do_not_hide_later_games() {
         assert!(error.to_string().contains(message), "{error}");
         assert!(games[1].is_ok());
     }
-    assert!(matches!(first("(;B[aa];W[b"), Err(sgf::Error::Truncated)));
+    assert_matches!(first("(;B[aa];W[b"), Err(sgf::Error::Truncated));
 }
 
 #[test]

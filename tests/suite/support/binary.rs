@@ -1,6 +1,7 @@
 //! Runs the `hayago` binary as a user would.
 
 use std::{
+    assert_matches,
     io::Write,
     process::{Command, Stdio},
 };
@@ -35,7 +36,7 @@ pub trait Run {
     #[track_caller]
     fn fails_with(&mut self, message: &str) -> Ran {
         let ran = self.feed(b"");
-        assert!(matches!(ran.code, Some(1 | 2)), "exit {:?}: {}", ran.code, ran.stderr);
+        assert_matches!(ran.code, Some(1 | 2), "exit {:?}: {}", ran.code, ran.stderr);
         assert!(ran.stderr.contains(message), "no {message:?} in {}", ran.stderr);
         ran
     }
