@@ -1,4 +1,8 @@
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use hayago::{Input, go::Move, net::Runner};
 
@@ -38,10 +42,23 @@ fn the_header_is_the_one_that_the_source_generates() {
     assert!(fs::read(path).unwrap() == generated, "run this test with UPDATE_HEADER=1");
 }
 
-/// Against the library that cargo has built beside this test.
+/// The folder of the shared library that was built for this test. Only cargo knows it, and the
+/// copy in `target/debug` may be another build's.
+fn library_folder() -> PathBuf {
+    let profile = if cfg!(debug_assertions) { "test" } else { "release" };
+    let built = Command::new(env!("CARGO"))
+        .args(["test", "--no-run", "--test", "suite", "--message-format", "json"])
+        .args(["--profile", profile])
+        .succeeds();
+    let library = (built.stdout.lines())
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
+        .find(|message| message["target"]["name"] == "hayago" && message["executable"].is_null())
+        .unwrap();
+    Path::new(library["filenames"][0].as_str().unwrap()).with_file_name("")
+}
+
 fn compile(compiler: &str, source: &str, folder: &Path) -> impl Fn() -> Command + use<> {
-    let (libraries, program) =
-        (std::env::current_exe().unwrap().with_file_name(""), folder.join(compiler));
+    let (libraries, program) = (library_folder(), folder.join(compiler));
     Command::new(compiler)
         .current_dir(root())
         .args([
