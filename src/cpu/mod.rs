@@ -6,6 +6,7 @@ mod heads;
 mod int8;
 mod kernel;
 mod peak;
+mod spread;
 mod stem;
 mod winograd;
 

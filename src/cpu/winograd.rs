@@ -11,11 +11,13 @@ use super::{
     Tower,
     buffer::{Buffer, Scratch},
     peak,
+    spread::spread_kernels,
     stem::Stem,
 };
 use crate::{
     go::{POINTS, SIDE},
     net::{Convolution, Input, Network},
+    simd::with_widest,
 };
 
 /// Tiles along the board, and also the rows of one register block.
@@ -40,6 +42,7 @@ pub(super) struct FloatTower<S> {
 }
 
 /// G: three weights to six.
+#[inline(always)]
 fn spread([a, b, c]: [f32; 3]) -> [f32; 6] {
     let (outer, far) = (a + c, a / 24.0 + c / 6.0);
     [a / 4.0, -(outer + b) / 6.0, -(outer - b) / 6.0, far + b / 12.0, far - b / 12.0, c]
@@ -90,19 +93,17 @@ impl Layer {
         let filters = layer.filters();
         let mut weights = Buffer::default();
         let packed = weights.take::<f32>(ELEMENTS * filters * filters);
-        for input in 0..filters {
-            let taps: [_; 9] = std::array::from_fn(|tap| layer.row(tap, input));
-            for filter in 0..filters {
-                let rows = [0, 3, 6].map(|row| spread([0, 1, 2].map(|at| taps[row + at][filter])));
-                let first = (filter / panel * ELEMENTS * filters + input) * panel + filter % panel;
-                for column in 0..6 {
-                    for (row, weight) in spread(rows.map(|row| row[column])).into_iter().enumerate()
-                    {
-                        packed[first + (row * 6 + column) * filters * panel] = weight;
+        with_widest(
+            #[inline(always)]
+            || {
+                spread_kernels(layer, spread, |element, input, first, weights| {
+                    for (index, weights) in (first / panel..).zip(weights.chunks_exact(panel)) {
+                        let row = (index * ELEMENTS + element) * filters + input;
+                        packed[row * panel..][..panel].copy_from_slice(weights);
                     }
-                }
-            }
-        }
+                })
+            },
+        );
         Self { weights, bias: layer.bias.clone() }
     }
 }
@@ -117,10 +118,11 @@ impl<S: Simd> FloatTower<S> {
     };
 
     pub fn new(simd: S, network: &Network) -> Self {
-        let (first, rest) = (&network.tower()[0], &network.tower()[1..]);
+        let mut layers = network.layer_by_layer();
+        let first = layers.next().expect("a network has at least one layer");
         let panel = S::F32_LANES * Self::VECTORS;
-        let layers = rest.iter().map(|layer| Layer::new(layer, panel)).collect();
-        Self { simd, stem: Stem::new(simd, first), stem_bias: first.bias.clone(), layers }
+        let layers = layers.map(|layer| Layer::new(&layer, panel)).collect();
+        Self { simd, stem: Stem::new(simd, &first), stem_bias: first.bias, layers }
     }
 
     #[inline(always)]

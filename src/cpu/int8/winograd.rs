@@ -12,7 +12,11 @@ use super::{
     Isa,
     layer::{Layer, accumulate},
 };
-use crate::{cpu::buffer::Buffer, go::SIDE, net::Convolution};
+use crate::{
+    cpu::{buffer::Buffer, spread::spread_kernels},
+    go::SIDE,
+    net::Convolution,
+};
 
 const ACROSS: usize = SIDE.div_ceil(2);
 const TILES: usize = ACROSS * ACROSS;
@@ -27,17 +31,11 @@ type Sums = [Wrapping<i32>; 8];
 /// A 3x3 layer as the 4x4 one whose taps are the elements of a tile.
 pub(super) fn transform_weights(layer: &Convolution<i8>) -> Convolution<i16> {
     let spread = |[a, b, c]: [i16; 3]| [2 * a, a + b + c, a - b + c, 2 * c];
-    let size = layer.inputs * layer.filters();
-    let mut weights = vec![0; ELEMENTS * size];
-    for index in 0..size {
-        let rows = [0, 3, 6]
-            .map(|row| spread(from_fn(|at| layer.weights[(row + at) * size + index].into())));
-        for column in 0..4 {
-            for (row, weight) in spread(rows.map(|row| row[column])).into_iter().enumerate() {
-                weights[(row * 4 + column) * size + index] = weight;
-            }
-        }
-    }
+    let mut weights = vec![0; ELEMENTS * layer.inputs * layer.filters()];
+    spread_kernels(layer, spread, |element, input, first, block| {
+        let row = element * layer.inputs + input;
+        weights[row * layer.filters() + first..][..block.len()].copy_from_slice(block);
+    });
     Convolution { side: 4, inputs: layer.inputs, weights, bias: layer.bias.clone() }
 }
 
