@@ -83,6 +83,7 @@ pub mod verify;
 mod ffi;
 mod lines;
 mod model;
+mod pages;
 mod simd;
 mod sync;
 mod tensors;

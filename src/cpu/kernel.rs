@@ -1,5 +1,7 @@
 //! The CPU kernels, and which of them this processor runs.
 
+use rayon::ThreadPool;
+
 use super::{Tower, winograd::FloatTower};
 use crate::net::{BackendError, Heads, Network, Precision};
 
@@ -10,19 +12,19 @@ type Packed = Result<(Box<dyn Tower>, Heads), BackendError>;
 pub struct Kernel {
     name: &'static str,
     precision: Precision,
-    pack: fn(&Network) -> Packed,
+    pack: fn(&Network, Option<&ThreadPool>) -> Packed,
 }
 
-fn float<S: pulp::Simd>(simd: Option<S>, network: &Network) -> Packed {
+fn float<S: pulp::Simd>(simd: Option<S>, network: &Network, pool: Option<&ThreadPool>) -> Packed {
     let simd = simd.ok_or_else(unsupported)?;
-    Ok((Box::new(FloatTower::new(simd, network)), network.heads().clone()))
+    Ok((Box::new(FloatTower::new(simd, network, pool)?), network.heads().clone()))
 }
 
 #[cfg(target_arch = "x86_64")]
-fn integer<I: super::int8::Isa>(network: &Network) -> Packed {
+fn integer<I: super::int8::Isa>(network: &Network, pool: Option<&ThreadPool>) -> Packed {
     let isa = I::detect().ok_or_else(unsupported)?;
-    let (layers, heads) = crate::net::Quantized::layer_by_layer(network)?;
-    Ok((Box::new(super::int8::Int8Tower::new(isa, layers)), heads))
+    let (tower, heads) = super::int8::Int8Tower::new(isa, network, pool)?;
+    Ok((Box::new(tower), heads))
 }
 
 fn unsupported() -> BackendError {
@@ -49,21 +51,23 @@ impl Kernel {
             );
             offer(AvxVnni::detect().is_some(), "avx-vnni", Precision::Int8, integer::<AvxVnni>);
             offer(Avx2::detect().is_some(), "avx2", Precision::Int8, integer::<Avx2>);
-            offer(V4::is_available(), "avx512", Precision::Fp32, |network| {
-                float(V4::try_new(), network)
+            offer(V4::is_available(), "avx512", Precision::Fp32, |network, pool| {
+                float(V4::try_new(), network, pool)
             });
-            offer(V3::is_available(), "avx2", Precision::Fp32, |network| {
-                float(V3::try_new(), network)
+            offer(V3::is_available(), "avx2", Precision::Fp32, |network, pool| {
+                float(V3::try_new(), network, pool)
             });
         }
         #[cfg(target_arch = "aarch64")]
         {
             use pulp::aarch64::Neon;
-            offer(Neon::is_available(), "neon", Precision::Fp32, |network| {
-                float(Neon::try_new(), network)
+            offer(Neon::is_available(), "neon", Precision::Fp32, |network, pool| {
+                float(Neon::try_new(), network, pool)
             });
         }
-        offer(true, "generic", Precision::Fp32, |network| float(Some(pulp::Scalar), network));
+        offer(true, "generic", Precision::Fp32, |network, pool| {
+            float(Some(pulp::Scalar), network, pool)
+        });
         kernels
     }
 
@@ -97,7 +101,7 @@ impl Kernel {
         self.precision
     }
 
-    pub(super) fn pack(self, network: &Network) -> Packed {
-        (self.pack)(network)
+    pub(super) fn pack(self, network: &Network, pool: Option<&ThreadPool>) -> Packed {
+        (self.pack)(network, pool)
     }
 }

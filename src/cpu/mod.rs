@@ -5,9 +5,11 @@ mod heads;
 #[cfg(target_arch = "x86_64")]
 mod int8;
 mod kernel;
+mod packed;
 mod peak;
 mod spread;
 mod stem;
+mod tiles;
 mod winograd;
 
 use std::{cell::RefCell, sync::Arc, time::Instant};
@@ -90,11 +92,11 @@ impl CpuBackend {
     /// Packs `network` for `kernel`, to run on up to `threads` cores.
     pub fn new(network: &Network, kernel: Kernel, threads: usize) -> Result<Self, BackendError> {
         let threads = threads.max(1);
-        let (tower, heads) = kernel.pack(network)?;
         let pool = (threads > 1)
             .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
             .transpose()
             .map_err(|cause| BackendError(format!("cannot start {threads} threads: {cause}")))?;
+        let (tower, heads) = kernel.pack(network, pool.as_ref())?;
         let capabilities = Capabilities {
             backend: "cpu",
             device: format!("{threads} thread{}", if threads == 1 { "" } else { "s" }),

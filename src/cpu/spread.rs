@@ -1,31 +1,37 @@
 //! Winograd's transform of a layer's weights, in floats or integers.
 
-use crate::net::Convolution;
+use super::tiles::ELEMENTS;
 
 /// Filters that are transformed together, so that the work is vectorised. Every width is a multiple.
 const BLOCK: usize = 64;
 
-/// Applies `spread` along both sides of each 3x3 kernel. `store` gets an element of the larger tile,
-/// an input, the first of some filters, and their weights.
+/// Applies `spread` along both sides of each 3x3 kernel: from `[tap][input][filter]` to
+/// `[panel of filters][element][input][filter]`.
 #[inline(always)]
-pub(super) fn spread_kernels<Weight: Copy + Into<T>, T: Copy + Default, const SIDE: usize>(
-    layer: &Convolution<Weight>,
-    spread: impl Fn([T; 3]) -> [T; SIDE],
-    mut store: impl FnMut(usize, usize, usize, &[T]),
+pub(super) fn spread_kernels<Weight: Copy + Into<T>, T: Copy + Default>(
+    weights: &[Weight],
+    inputs: usize,
+    panel: usize,
+    spread: impl Fn([T; 3]) -> [T; 6],
+    packed: &mut [T],
 ) {
-    let (mut across, mut down) =
-        ([[[T::default(); BLOCK]; SIDE]; 3], [[T::default(); BLOCK]; SIDE]);
-    for first in (0..layer.filters()).step_by(BLOCK) {
-        for input in 0..layer.inputs {
+    let filters = weights.len() / 9 / inputs;
+    let (mut across, mut down) = ([[[T::default(); BLOCK]; 6]; 3], [[T::default(); BLOCK]; 6]);
+    for first in (0..filters).step_by(BLOCK) {
+        for input in 0..inputs {
             for (row, across) in across.iter_mut().enumerate() {
-                let tap = |at| &layer.row(3 * row + at, input)[first..][..BLOCK];
+                let start = |at| ((3 * row + at) * inputs + input) * filters + first;
+                let tap = |at| &weights[start(at)..][..BLOCK];
                 spread_block([tap(0), tap(1), tap(2)], &spread, across);
             }
-            for column in 0..SIDE {
-                let [top, middle, bottom] = &across;
-                spread_block([&top[column], &middle[column], &bottom[column]], &spread, &mut down);
-                for (row, weights) in down.iter().enumerate() {
-                    store(row * SIDE + column, input, first, weights);
+            for column in 0..6 {
+                let [top, middle, bottom] = across.each_ref().map(|row| &row[column]);
+                spread_block([top, middle, bottom], &spread, &mut down);
+                for (element, block) in (column..).step_by(6).zip(&down) {
+                    for (index, part) in (first / panel..).zip(block.chunks_exact(panel)) {
+                        let row = (index * ELEMENTS + element) * inputs + input;
+                        packed[row * panel..][..panel].copy_from_slice(part);
+                    }
                 }
             }
         }
@@ -33,10 +39,10 @@ pub(super) fn spread_kernels<Weight: Copy + Into<T>, T: Copy + Default, const SI
 }
 
 #[inline(always)]
-fn spread_block<Weight: Copy + Into<T>, T: Copy, const SIDE: usize>(
+fn spread_block<Weight: Copy + Into<T>, T: Copy>(
     [a, b, c]: [&[Weight]; 3],
-    spread: impl Fn([T; 3]) -> [T; SIDE],
-    results: &mut [[T; BLOCK]; SIDE],
+    spread: impl Fn([T; 3]) -> [T; 6],
+    results: &mut [[T; BLOCK]; 6],
 ) {
     for filter in 0..BLOCK {
         let spread = spread([a[filter].into(), b[filter].into(), c[filter].into()]);

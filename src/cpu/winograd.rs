@@ -1,44 +1,36 @@
-//! The f32 tower. Its 3x3 layers use Winograd's F(4x4, 3x3): 25 tiles of 36 products cover the
-//! board, where the direct form needs 3,249 products.
+//! The f32 tower. Its 3x3 layers use Winograd's F(4x4, 3x3), at 0, 1, -1, 2, -2 and infinity.
 
 #![allow(clippy::needless_range_loop, reason = "fixed index loops are what unrolls into registers")]
 
-use pulp::Simd;
-
 use std::time::Instant;
+
+use pulp::Simd;
+use rayon::ThreadPool;
 
 use super::{
     Tower,
     buffer::{Buffer, Scratch},
+    packed::PackedLayers,
     peak,
     spread::spread_kernels,
     stem::Stem,
+    tiles::{ACROSS, ELEMENTS, TILES, transform_inputs, transform_outputs},
 };
 use crate::{
-    go::{POINTS, SIDE},
-    net::{Convolution, Input, Network},
+    go::POINTS,
+    net::{BackendError, Input, Network},
     simd::with_widest,
 };
 
-/// Tiles along the board, and also the rows of one register block.
-const ACROSS: usize = 5;
-const TILES: usize = ACROSS * ACROSS;
-/// Elements of a transformed 6x6 tile. Each has a matrix product of its own.
-const ELEMENTS: usize = 36;
 /// The transformed weights are too large for the caches, so several boards share each fetch.
 const BOARDS_PER_PASS: usize = 4;
-
-struct Layer {
-    /// `[panel of filters][element][input][filter]`.
-    weights: Buffer,
-    bias: Vec<f32>,
-}
 
 pub(super) struct FloatTower<S> {
     simd: S,
     stem: Stem<S>,
     stem_bias: Vec<f32>,
-    layers: Vec<Layer>,
+    /// `[panel of filters][element][input][filter]`, and the bias.
+    layers: PackedLayers<Vec<f32>>,
 }
 
 /// G: three weights to six.
@@ -82,32 +74,6 @@ fn gather<S: Simd>(simd: S, m: [S::f32s; 6]) -> [S::f32s; 4] {
     ]
 }
 
-/// A tile's board, and the row and column of its first output.
-#[inline(always)]
-fn place(tile: usize) -> (usize, usize, usize) {
-    (tile / TILES, tile % TILES / ACROSS * 4, tile % ACROSS * 4)
-}
-
-impl Layer {
-    fn new(layer: &Convolution, panel: usize) -> Self {
-        let filters = layer.filters();
-        let mut weights = Buffer::default();
-        let packed = weights.take::<f32>(ELEMENTS * filters * filters);
-        with_widest(
-            #[inline(always)]
-            || {
-                spread_kernels(layer, spread, |element, input, first, weights| {
-                    for (index, weights) in (first / panel..).zip(weights.chunks_exact(panel)) {
-                        let row = (index * ELEMENTS + element) * filters + input;
-                        packed[row * panel..][..panel].copy_from_slice(weights);
-                    }
-                })
-            },
-        );
-        Self { weights, bias: layer.bias.clone() }
-    }
-}
-
 impl<S: Simd> FloatTower<S> {
     /// Vectors of filters in a register block: five rows of these must fit with room to spare.
     /// Eight scalars become two vectors of whatever the compiler may assume.
@@ -117,12 +83,24 @@ impl<S: Simd> FloatTower<S> {
         _ => 2,
     };
 
-    pub fn new(simd: S, network: &Network) -> Self {
-        let mut layers = network.layer_by_layer();
-        let first = layers.next().expect("a network has at least one layer");
-        let panel = S::F32_LANES * Self::VECTORS;
-        let layers = layers.map(|layer| Layer::new(&layer, panel)).collect();
-        Self { simd, stem: Stem::new(simd, &first), stem_bias: first.bias, layers }
+    pub fn new(
+        simd: S,
+        network: &Network,
+        pool: Option<&ThreadPool>,
+    ) -> Result<Self, BackendError> {
+        let layers = PackedLayers::new(network, ELEMENTS, pool, |index, packed| {
+            let layer = network.layer(index);
+            with_widest(
+                #[inline(always)]
+                || {
+                    let panel = S::F32_LANES * Self::VECTORS;
+                    spread_kernels(&layer.weights, layer.inputs, panel, spread, packed);
+                },
+            );
+            layer.bias
+        })?;
+        let first = network.layer(0);
+        Ok(Self { simd, stem: Stem::new(simd, &first), stem_bias: first.bias, layers })
     }
 
     #[inline(always)]
@@ -153,47 +131,32 @@ impl<S: Simd> FloatTower<S> {
         let products =
             products.take::<S::f32s>(ELEMENTS * product_stride * VECTORS).as_chunks_mut().0;
         ends.clear();
-        for layer in &self.layers {
+        for (weights, bias) in self.layers.iter::<S::f32s>() {
             ends.push(Instant::now());
-            self.transform_inputs(board, width, transformed);
-            let panels = layer.weights.view::<S::f32s>().as_chunks::<VECTORS>().0;
+            transform_inputs(
+                board,
+                width,
+                transformed,
+                #[inline(always)]
+                |inputs| mix(self.simd, inputs),
+            );
+            let bias = S::as_simd_f32s(bias).0;
+            let panels = weights.as_chunks::<VECTORS>().0;
             for (panel, weights) in panels.chunks_exact(ELEMENTS * filters).enumerate() {
                 for (element, weights) in weights.chunks_exact(filters).enumerate() {
                     let rows = &transformed[element * tile_stride..][..tiles * width];
                     let products = &mut products[element * product_stride..][..tiles];
                     self.multiply(bytemuck::cast_slice(rows), weights, products);
                 }
-                self.transform_outputs(products, S::as_simd_f32s(&layer.bias).0, panel, board);
-            }
-        }
-    }
-
-    /// From `[position][point][input]` to `[element][tile][input]`.
-    #[inline(always)]
-    fn transform_inputs(&self, board: &[S::f32s], width: usize, transformed: &mut [S::f32s]) {
-        let (simd, stride) = (self.simd, transformed.len() / ELEMENTS);
-        let zero = simd.splat_f32s(0.0);
-        for tile in 0..board.len() / width / POINTS * TILES {
-            let (position, top, left) = place(tile);
-            for vector in 0..width {
-                let mut rows = [[zero; 6]; 6];
-                for y in 0..6 {
-                    for x in 0..6 {
-                        let (row, column) = ((top + y).wrapping_sub(1), (left + x).wrapping_sub(1));
-                        if row < SIDE && column < SIDE {
-                            rows[y][x] =
-                                board[(position * POINTS + row * SIDE + column) * width + vector];
-                        }
-                    }
-                    rows[y] = mix(simd, rows[y]);
-                }
-                for x in 0..6 {
-                    let column =
-                        [rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]];
-                    for (y, element) in mix(simd, column).into_iter().enumerate() {
-                        transformed[(y * 6 + x) * stride + tile * width + vector] = element;
-                    }
-                }
+                transform_outputs(
+                    products,
+                    panel,
+                    (board, width),
+                    #[inline(always)]
+                    |products| gather(self.simd, products),
+                    #[inline(always)]
+                    |sum, vector| self.activate(sum, bias[vector]),
+                );
             }
         }
     }
@@ -222,42 +185,6 @@ impl<S: Simd> FloatTower<S> {
                 }
             }
             *block = sums;
-        }
-    }
-
-    /// From one panel's `[element][tile][filter]` to the board, with bias and ReLU.
-    #[inline(always)]
-    fn transform_outputs<const VECTORS: usize>(
-        &self,
-        products: &[[S::f32s; VECTORS]],
-        bias: &[S::f32s],
-        panel: usize,
-        board: &mut [S::f32s],
-    ) {
-        let (simd, width, stride) = (self.simd, bias.len(), products.len() / ELEMENTS);
-        for tile in 0..board.len() / width / POINTS * TILES {
-            let (position, top, left) = place(tile);
-            for offset in 0..VECTORS {
-                let vector = panel * VECTORS + offset;
-                let mut rows = [[bias[vector]; 4]; 6];
-                for y in 0..6 {
-                    let mut row = [bias[vector]; 6];
-                    for x in 0..6 {
-                        row[x] = products[(y * 6 + x) * stride + tile][offset];
-                    }
-                    rows[y] = gather(simd, row);
-                }
-                for x in 0..4 {
-                    let column =
-                        [rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]];
-                    for (y, sum) in gather(simd, column).into_iter().enumerate() {
-                        if top + y < SIDE && left + x < SIDE {
-                            let point = position * POINTS + (top + y) * SIDE + left + x;
-                            board[point * width + vector] = self.activate(sum, bias[vector]);
-                        }
-                    }
-                }
-            }
         }
     }
 }

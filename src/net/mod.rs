@@ -15,7 +15,7 @@ mod stored;
 pub use backend::{Backend, BackendError, Capabilities, Input, Lane, MAX_BATCH, Output, Precision};
 pub use heads::{Heads, PolicyHead, VALUE_UNITS, ValueHead};
 pub use network::{Convolution, LIVE_PLANES, MAX_LAYERS, Network, Summary, WIDTHS, live_planes};
-pub use quantized::{Quantized, QuantizedConvolution};
+pub use quantized::{Quantized, QuantizedConvolution, Quantizer};
 pub use runner::Runner;
 pub use span::{Resources, Span, SpanKind};
 

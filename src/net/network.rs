@@ -92,12 +92,12 @@ pub struct Network {
 impl Network {
     /// A 5x5 layer over the [`live_planes`], then 3x3 layers. The first call decodes them.
     pub fn tower(&self) -> &[Convolution] {
-        self.tower.get_or_init(|| self.layer_by_layer().collect())
+        self.tower.get_or_init(|| (0..self.layers.len()).map(|index| self.layer(index)).collect())
     }
 
-    /// The same, for a back end that repacks each layer and so need not hold them all.
-    pub fn layer_by_layer(&self) -> impl Iterator<Item = Convolution> {
-        self.layers.iter().map(|layer| layer.floats(&self.file))
+    /// One of those, for a back end that repacks each layer and so need not hold them all.
+    pub fn layer(&self, index: usize) -> Convolution {
+        self.layers[index].floats(&self.file)
     }
 
     /// The heads.

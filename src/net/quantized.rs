@@ -71,24 +71,40 @@ pub struct Quantized {
 impl Quantized {
     /// Rounds a calibrated network.
     pub fn new(network: &Network) -> Result<Self, BackendError> {
-        let (layers, heads) = Self::layer_by_layer(network)?;
-        Ok(Self { tower: layers.collect(), heads })
+        let quantizer = Quantizer::new(network)?;
+        let tower = (0..network.layers.len()).map(|index| quantizer.layer(index)).collect();
+        Ok(Self { tower, heads: quantizer.heads() })
     }
+}
 
-    /// The same, for a back end that repacks each layer and so need not hold them all.
-    pub fn layer_by_layer(
-        network: &Network,
-    ) -> Result<(impl Iterator<Item = QuantizedConvolution>, Heads), BackendError> {
+/// Rounds one layer at a time, for a back end that repacks each and so need not hold them all.
+pub struct Quantizer<'a> {
+    network: &'a Network,
+    scales: &'a [Vec<f32>],
+}
+
+impl<'a> Quantizer<'a> {
+    /// Refuses a network that is not calibrated.
+    pub fn new(network: &'a Network) -> Result<Self, BackendError> {
         let scales = network.activation_scales.as_ref().ok_or_else(|| {
             BackendError("these weights have no int8 calibration; use floating point".into())
         })?;
-        let layers = network.layers.iter().enumerate().map(|(index, layer)| {
-            let inputs = if index == 0 { &[1.0; LIVE_PLANES][..] } else { &scales[index - 1] };
-            with_widest(
-                #[inline(always)]
-                || QuantizedConvolution::new(layer, &network.file, inputs, &scales[index]),
-            )
-        });
-        Ok((layers, network.heads.scaled(&scales[scales.len() - 1])))
+        Ok(Self { network, scales })
+    }
+
+    /// One of [`Quantized::tower`].
+    pub fn layer(&self, index: usize) -> QuantizedConvolution {
+        let Self { network, scales } = self;
+        let inputs = if index == 0 { &[1.0; LIVE_PLANES][..] } else { &scales[index - 1] };
+        let layer = &network.layers[index];
+        with_widest(
+            #[inline(always)]
+            || QuantizedConvolution::new(layer, &network.file, inputs, &scales[index]),
+        )
+    }
+
+    /// [`Quantized::heads`].
+    pub fn heads(&self) -> Heads {
+        self.network.heads.scaled(&self.scales[self.scales.len() - 1])
     }
 }

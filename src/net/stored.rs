@@ -6,7 +6,7 @@
 use bytes::Bytes;
 
 use super::{Convolution, LIVE_PLANES};
-use crate::{features::plane, tensors::Numbers};
+use crate::{features::plane, pages, tensors::Numbers};
 
 /// Filters that are decoded together: few enough to stay in the cache while they are transposed.
 const BLOCK: usize = 16;
@@ -81,14 +81,9 @@ impl StoredLayer {
     }
 }
 
-/// A copy that outlives its file. Huge pages take a small part of the time to fill.
+/// A copy that outlives its file.
 pub(super) fn keep(file: &[u8]) -> std::io::Result<Bytes> {
-    const HUGE_PAGE: usize = 2 << 20;
-    // Linux aligns a map to huge pages only if its length is a whole number of them.
-    let mut copy = memmap2::MmapMut::map_anon(file.len().next_multiple_of(HUGE_PAGE))?;
-    #[cfg(target_os = "linux")]
-    // This is only advice, and a kernel without huge pages refuses it.
-    let _ = copy.advise(memmap2::Advice::HugePage);
+    let mut copy = pages::huge_zeroed(file.len())?;
     copy[..file.len()].copy_from_slice(file);
     Ok(Bytes::from_owner(copy).slice(..file.len()))
 }

@@ -42,7 +42,30 @@ fn int8_stays_exact_at_the_ends_of_its_range() {
         file.fill("tower.11.bias", &[64], 900.0);
         file.fill("tower.11.scale", &[64], 4.0);
     });
-    let (network, input) = (Network::from_bytes(&bytes).unwrap(), positions(1));
+    assert_int8_is_exact(&bytes);
+}
+
+#[test]
+fn int8_stays_exact_at_the_largest_sums_of_the_widest_tower() {
+    // Away from the edge a sum is 255 x 127 x 9 x 384, of either sign, which takes 28 bits.
+    let filters = WIDTHS[WIDTHS.len() - 1];
+    for (weight, bias) in [(0.01, 0.0), (-0.01, 1e4)] {
+        assert_int8_is_exact(&WeightsFile::changed(|file| {
+            file.tensors.clear();
+            file.fill("tower.0.weight", &[filters, 49, 5, 5], 0.0);
+            file.fill("tower.0.bias", &[filters], 255.0);
+            file.fill("tower.0.scale", &[filters], 1.0);
+            file.fill("tower.1.weight", &[filters, filters, 3, 3], weight);
+            file.fill("tower.1.bias", &[filters], bias);
+            file.fill("tower.1.scale", &[filters], 40.0);
+            file.fill("policy.weight", &[filters], 0.0);
+            file.fill("policy.bias", &[361], 0.0);
+        }));
+    }
+}
+
+fn assert_int8_is_exact(weights: &[u8]) {
+    let (network, input) = (Network::from_bytes(weights).unwrap(), positions(1));
     let expected = reference::int8(&Quantized::new(&network).unwrap(), &input[0]).1;
     assert!(expected.iter().any(|&byte| byte != expected[0]));
     for kernel in

@@ -41,11 +41,21 @@ fn tiles(most: usize) -> Vec<Tile> {
     tiles
 }
 
+/// Cuts [interleaved](super::layer::interleave) weights into panels.
+pub(super) fn pack<I: Isa>(weights: &[i8], filters: usize, packed: &mut [i8]) {
+    let (panel, rows) = (I::VECTORS * size_of::<I::Integers>(), weights.chunks_exact(4 * filters));
+    for (index, packed) in packed.chunks_exact_mut(rows.len() * panel).enumerate() {
+        for (to, row) in packed.chunks_exact_mut(panel).zip(rows.clone()) {
+            to.copy_from_slice(&row[index * panel..][..panel]);
+        }
+    }
+}
+
 /// One layer, from the activations in `from` to `to`.
 #[inline(always)]
 pub(super) fn convolve<I: Isa, const VECTORS: usize>(
     isa: I,
-    layer: &Layer,
+    layer: Layer<I>,
     filters: usize,
     (from, to): (&[I::Packed], &mut [I::Packed]),
 ) {
@@ -68,14 +78,14 @@ impl Tile {
     fn convolve<I: Isa, const ROWS: usize, const VECTORS: usize>(
         &self,
         isa: I,
-        layer: &Layer,
+        (weights, rescale): Layer<I>,
         filters: usize,
         panel: usize,
         from: &[i32],
         to: &mut [I::Packed],
     ) {
         let (points, words) = (&self.points[..ROWS], filters / I::CHANNELS_PER_WORD);
-        let weights = layer.weights.view::<I::Integers>().as_chunks::<VECTORS>().0;
+        let weights = weights.as_chunks::<VECTORS>().0;
         let mut sums = [[I::Integers::zeroed(); VECTORS]; ROWS];
         for tap_row in self.rows.clone() {
             // A kernel row's taps read neighbouring points, so they are one run of words.
@@ -89,6 +99,7 @@ impl Tile {
                 from,
                 from_fn(start),
                 &weights[..self.columns.len() * words],
+                |_| {},
             );
         }
         let first = panel * VECTORS;
@@ -96,7 +107,7 @@ impl Tile {
             let packed = &mut to[points[row] * (filters / I::LANES) + first..][..VECTORS];
             for vector in 0..VECTORS {
                 packed[vector] =
-                    layer.rescale.apply(isa, isa.to_floats(sums[row][vector]), first + vector);
+                    rescale.apply(isa, isa.to_floats(sums[row][vector]), first + vector);
             }
         }
     }

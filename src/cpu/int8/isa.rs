@@ -1,7 +1,7 @@
 //! The few instructions that the int8 tower needs, on three instruction sets.
 //!
 //! A value of one of these types exists only if `detect` found its instructions. That is the whole
-//! safety argument: none of the intrinsics here touches memory.
+//! safety argument: none of the intrinsics here reads or writes memory.
 
 #![allow(unsafe_code)]
 
@@ -45,6 +45,13 @@ pub(in crate::cpu) trait Isa: Copy + Send + Sync + 'static {
         bias: Self::Floats,
     ) -> Self::Packed;
     fn widen(self, activations: Self::Packed) -> Self::Floats;
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(super) fn prefetch(address: *const i8) {
+    // SAFETY: every x86-64 has this instruction, and it never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address) }
 }
 
 /// Defines the `Isa` methods that are one expression over intrinsics.

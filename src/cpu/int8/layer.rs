@@ -1,9 +1,12 @@
 //! A layer's packed weights, and the register block that multiplies by them.
 
+use std::array::from_fn;
+
 use super::Isa;
 use crate::{
     cpu::buffer::Buffer,
     net::{Convolution, QuantizedConvolution},
+    simd::with_widest,
 };
 
 /// The epilogue's constants, one for each filter.
@@ -25,34 +28,34 @@ impl Rescale {
     }
 }
 
-pub(super) struct Layer {
-    /// `[panel of filters][tap][word of inputs][filter]`.
-    pub weights: Buffer,
-    pub rescale: Rescale,
-}
+/// The weights are `[panel of filters][tap][word of inputs][filter]`.
+pub(super) type Layer<'a, I> = (&'a [<I as Isa>::Integers], &'a Rescale);
 
-impl Layer {
-    pub fn new<I: Isa>(layer: &Convolution<impl Copy + Into<i32>>, rescale: Rescale) -> Self {
-        let (panel, bits) = (I::VECTORS * I::LANES, 32 / I::CHANNELS_PER_WORD);
-        let mut weights = Buffer::default();
-        let words = weights.take::<u32>(layer.weights.len() / I::CHANNELS_PER_WORD);
-        let rows = layer.taps() * layer.inputs / I::CHANNELS_PER_WORD;
-        for (words, first) in words.chunks_exact_mut(rows * panel).zip((0..).step_by(panel)) {
-            let groups = layer.weights.chunks_exact(I::CHANNELS_PER_WORD * layer.filters());
-            for (words, group) in words.chunks_exact_mut(panel).zip(groups) {
-                for part in 0..I::CHANNELS_PER_WORD {
-                    let row = &group[part * layer.filters() + first..][..panel];
-                    for (word, &weight) in words.iter_mut().zip(row) {
-                        *word |= (weight.into() as u32 & ((1 << bits) - 1)) << (part * bits);
+/// From `[tap][input][filter]` to `[tap][word of inputs][filter][input of the word]`.
+pub(super) fn interleave<I: Isa>(layer: &Convolution<i8>) -> Vec<i8> {
+    let (filters, mut words) = (layer.filters(), vec![0; layer.weights.len()]);
+    let group = I::CHANNELS_PER_WORD * filters;
+    with_widest(
+        #[inline(always)]
+        || {
+            for (words, rows) in
+                words.chunks_exact_mut(group).zip(layer.weights.chunks_exact(group))
+            {
+                let rows: [_; 4] =
+                    from_fn(|part| &rows[part % I::CHANNELS_PER_WORD * filters..][..filters]);
+                for (word, filter) in words.chunks_exact_mut(I::CHANNELS_PER_WORD).zip(0..filters) {
+                    for part in 0..I::CHANNELS_PER_WORD {
+                        word[part] = rows[part][filter];
                     }
                 }
             }
-        }
-        Self { weights, rescale }
-    }
+        },
+    );
+    words
 }
 
 /// Adds to each row's sums the products of the words that start at `starts[row]` with `weights`.
+/// `each_word` may do a little other work along the way.
 #[inline(always)]
 pub(super) fn accumulate<I: Isa, const ROWS: usize, const VECTORS: usize>(
     isa: I,
@@ -60,12 +63,14 @@ pub(super) fn accumulate<I: Isa, const ROWS: usize, const VECTORS: usize>(
     words: &[i32],
     starts: [usize; ROWS],
     weights: &[[I::Integers; VECTORS]],
+    each_word: impl Fn(usize),
 ) {
     let mut rows = [&words[..0]; ROWS];
     for row in 0..ROWS {
         rows[row] = &words[starts[row]..][..weights.len()];
     }
     for word in 0..weights.len() {
+        each_word(word);
         let weights = weights[word];
         for row in 0..ROWS {
             let x = isa.splat(rows[row][word]);

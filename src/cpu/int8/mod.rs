@@ -8,17 +8,20 @@
 mod direct;
 mod isa;
 mod layer;
+#[cfg(test)]
+mod tests;
 mod winograd;
 
 use std::{hint::black_box, time::Instant};
 
 pub(super) use isa::{Avx2, Avx512Vnni, AvxVnni, Isa};
-use layer::{Layer, Rescale};
+use layer::{Rescale, interleave};
+use rayon::ThreadPool;
 
-use super::{Tower, buffer::Scratch, peak, stem::Stem};
+use super::{Tower, buffer::Scratch, packed::PackedLayers, peak, stem::Stem, tiles::ELEMENTS};
 use crate::{
     go::POINTS,
-    net::{Input, QuantizedConvolution},
+    net::{BackendError, Heads, Input, Network, Quantizer},
 };
 
 pub(super) struct Int8Tower<I: Isa> {
@@ -26,7 +29,7 @@ pub(super) struct Int8Tower<I: Isa> {
     filters: usize,
     stem: Stem<I::Simd>,
     stem_rescale: Rescale,
-    layers: Vec<Layer>,
+    layers: PackedLayers<Rescale>,
 }
 
 impl<I: Isa> Int8Tower<I> {
@@ -34,23 +37,27 @@ impl<I: Isa> Int8Tower<I> {
     /// save.
     const WINOGRAD: bool = I::CHANNELS_PER_WORD == 2;
 
-    pub fn new(isa: I, mut layers: impl Iterator<Item = QuantizedConvolution>) -> Self {
-        let first = layers.next().expect("a network has at least one layer");
-        let pack = |layer: QuantizedConvolution| {
-            let rescale = Rescale::new(&layer);
+    /// The tower, and heads that read its bytes.
+    pub fn new(
+        isa: I,
+        network: &Network,
+        pool: Option<&ThreadPool>,
+    ) -> Result<(Self, Heads), BackendError> {
+        let (quantizer, filters) = (Quantizer::new(network)?, network.filters());
+        let bytes_per_pair = if Self::WINOGRAD { ELEMENTS * size_of::<i16>() } else { 9 };
+        let layers = PackedLayers::new(network, bytes_per_pair, pool, |index, packed| {
+            let layer = quantizer.layer(index);
+            let weights = interleave::<I>(&layer.integers);
             if Self::WINOGRAD {
-                Layer::new::<I>(&winograd::transform_weights(&layer.integers), rescale)
+                winograd::pack::<I>(&weights, filters, bytemuck::cast_slice_mut(packed));
             } else {
-                Layer::new::<I>(&layer.integers, rescale)
+                direct::pack::<I>(&weights, filters, packed);
             }
-        };
-        Self {
-            isa,
-            filters: first.integers.filters(),
-            stem: Stem::new(isa.simd(), &first.integers),
-            stem_rescale: Rescale::new(&first),
-            layers: layers.map(pack).collect(),
-        }
+            Rescale::new(&layer)
+        })?;
+        let first = quantizer.layer(0);
+        let (stem, stem_rescale) = (Stem::new(isa.simd(), &first.integers), Rescale::new(&first));
+        Ok((Self { isa, filters, stem, stem_rescale, layers }, quantizer.heads()))
     }
 
     /// From the first layer's sums to the last layer's bytes, both in `scratch.activations`.
@@ -66,7 +73,7 @@ impl<I: Isa> Int8Tower<I> {
             }
         }
         scratch.layer_ends.clear();
-        for layer in &self.layers {
+        for layer in self.layers.iter() {
             scratch.layer_ends.push(Instant::now());
             if Self::WINOGRAD {
                 winograd::convolve::<I, VECTORS>(

@@ -1,8 +1,9 @@
-//! Winograd's F(2x2, 3x3) in exact integers, for AVX2.
+//! Winograd's F(4x4, 3x3) in exact integers, for AVX2.
 //!
-//! That instruction set has to widen to 16 bits anyway, which leaves room for the transforms: 100
-//! tiles of 16 products replace 3,025. The weight transform is doubled on both sides to keep it
-//! whole, so every sum comes out four times too large. It stays below 2^29, and dividing is exact.
+//! That instruction set has to widen to 16 bits anyway, which leaves room for the transforms. They
+//! evaluate at 0, 1, -1, 2, -1/2 and infinity, whose interpolation divides by 30 along each side.
+//! Sums wrap at 2^32, where an odd divisor is undone by a multiplication, so only the two bits of
+//! 2 x 2 are lost. The usual points, with -2, would lose six, and a wide layer's sums need 28.
 
 use std::{array::from_fn, num::Wrapping};
 
@@ -10,151 +11,170 @@ use bytemuck::{Zeroable, cast, cast_slice};
 
 use super::{
     Isa,
+    isa::prefetch,
     layer::{Layer, accumulate},
 };
 use crate::{
-    cpu::{buffer::Buffer, spread::spread_kernels},
-    go::SIDE,
-    net::Convolution,
+    cpu::{
+        buffer::Buffer,
+        spread::spread_kernels,
+        tiles::{ACROSS, ELEMENTS, TILES, transform_inputs, transform_outputs},
+    },
+    simd::with_widest,
 };
-
-const ACROSS: usize = SIDE.div_ceil(2);
-const TILES: usize = ACROSS * ACROSS;
-const ELEMENTS: usize = 16;
-/// Tiles in a register block.
-const ROWS: usize = 5;
 
 /// One register of activations, and one of sums.
 type Shorts = [Wrapping<i16>; 16];
 type Sums = [Wrapping<i32>; 8];
 
-/// A 3x3 layer as the 4x4 one whose taps are the elements of a tile.
-pub(super) fn transform_weights(layer: &Convolution<i8>) -> Convolution<i16> {
-    let spread = |[a, b, c]: [i16; 3]| [2 * a, a + b + c, a - b + c, 2 * c];
-    let mut weights = vec![0; ELEMENTS * layer.inputs * layer.filters()];
-    spread_kernels(layer, spread, |element, input, first, block| {
-        let row = element * layer.inputs + input;
-        weights[row * layer.filters() + first..][..block.len()].copy_from_slice(block);
-    });
-    Convolution { side: 4, inputs: layer.inputs, weights, bias: layer.bias.clone() }
+/// Its product with 15 x 15 is 1, modulo 2^32.
+const OVER_225: Wrapping<i32> = Wrapping(0x8765_4321_u32 as i32);
+
+/// G, times 30: three weights to six. Along both sides they grow up to 225 times, to 28,800.
+#[inline(always)]
+fn spread([a, b, c]: [i16; 3]) -> [i16; 6] {
+    [15 * a, -5 * (a + b + c), 5 * (a - b + c), a + 2 * b + 4 * c, 2 * b - 4 * a - c, 15 * c]
 }
 
+/// B transposed: six inputs to six. Along both sides bytes grow up to 98 times, to 24,990.
 #[inline(always)]
-fn add<T: Copy + std::ops::AddAssign, const N: usize>(mut a: [T; N], b: [T; N]) -> [T; N] {
-    for lane in 0..N {
-        a[lane] += b[lane];
-    }
-    a
+fn mix(d: [Wrapping<i16>; 6]) -> [Wrapping<i16>; 6] {
+    let [first, odd, even, last] = [d[2] - d[0], d[3] - d[1], d[4] - d[2], d[5] - d[3]];
+    let (near_odd, near_even) = (odd - d[2], even - d[3]);
+    let (near_odd, near_even) = (near_odd + near_odd - d[2], near_even + near_even - d[3]);
+    let (low, high) = (even - first - odd, last - odd - even);
+    [
+        low + low - odd,
+        near_even + near_odd,
+        near_even - near_odd,
+        odd + even + even,
+        even - odd - odd,
+        high + high - even,
+    ]
 }
 
+/// A transposed: six products to four outputs.
 #[inline(always)]
-fn subtract<T: Copy + std::ops::SubAssign, const N: usize>(mut a: [T; N], b: [T; N]) -> [T; N] {
-    for lane in 0..N {
-        a[lane] -= b[lane];
-    }
-    a
+fn gather(m: [Wrapping<i32>; 6]) -> [Wrapping<i32>; 4] {
+    let (sum, difference) = (m[1] + m[2], m[1] - m[2]);
+    [
+        m[0] + sum + m[3] + (m[4] << 3),
+        difference + (m[3] << 1) - (m[4] << 2),
+        sum + (m[3] << 2) + (m[4] << 1),
+        difference + (m[3] << 3) - m[4] + m[5],
+    ]
 }
 
+/// `transform` in every lane of six registers.
 #[inline(always)]
-fn mix([a, b, c, d]: [Shorts; 4]) -> [Shorts; 4] {
-    [subtract(a, c), add(b, c), subtract(c, b), subtract(b, d)]
-}
-
-#[inline(always)]
-fn gather([a, b, c, d]: [Sums; 4]) -> [Sums; 2] {
-    [add(add(a, b), c), subtract(subtract(b, c), d)]
-}
-
-/// From `[point][input]` to `[element][tile][input]`, with `stride` from one element to the next.
-#[inline(always)]
-fn transform_inputs(board: &[Shorts], width: usize, stride: usize, transformed: &mut [Shorts]) {
-    for tile in 0..TILES {
-        let (top, left) = (tile / ACROSS * 2, tile % ACROSS * 2);
-        for vector in 0..width {
-            let mut rows = [[Shorts::zeroed(); 4]; 4];
-            for y in 0..4 {
-                for x in 0..4 {
-                    let (row, column) = ((top + y).wrapping_sub(1), (left + x).wrapping_sub(1));
-                    if row < SIDE && column < SIDE {
-                        rows[y][x] = board[(row * SIDE + column) * width + vector];
-                    }
-                }
-                rows[y] = mix(rows[y]);
-            }
-            for x in 0..4 {
-                let column = mix([rows[0][x], rows[1][x], rows[2][x], rows[3][x]]);
-                for y in 0..4 {
-                    transformed[(y * 4 + x) * stride + tile * width + vector] = column[y];
-                }
-            }
+fn in_lanes<T: Copy + Default, const LANES: usize, const RESULTS: usize>(
+    [a, b, c, d, e, f]: [[T; LANES]; 6],
+    transform: impl Fn([T; 6]) -> [T; RESULTS],
+) -> [[T; LANES]; RESULTS] {
+    let mut results = [[T::default(); LANES]; RESULTS];
+    for lane in 0..LANES {
+        let transformed = transform([a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]]);
+        for result in 0..RESULTS {
+            results[result][lane] = transformed[result];
         }
     }
+    results
+}
+
+/// Transforms [interleaved](super::layer::interleave) weights, where each filter has two of a row.
+pub(super) fn pack<I: Isa>(weights: &[i8], filters: usize, packed: &mut [i16]) {
+    with_widest(
+        #[inline(always)]
+        || spread_kernels(weights, filters / 2, 2 * I::LANES * I::VECTORS, spread, packed),
+    );
 }
 
 /// One layer, from the activations in `from` to `to`.
 #[inline(always)]
 pub(super) fn convolve<I: Isa, const VECTORS: usize>(
     isa: I,
-    layer: &Layer,
+    (weights, rescale): Layer<I>,
     filters: usize,
     (from, to): (&[I::Packed], &mut [I::Packed]),
     [transformed, products]: &mut [Buffer; 2],
 ) {
     let (words, width) = (filters / 2, filters / 16);
-    // The extra cache line keeps the 16 streams of a transform out of each other's cache sets.
+    // The extra cache line keeps the 36 streams of a transform out of each other's cache sets.
     let stride = TILES * width + 2;
     let transformed = transformed.take::<Shorts>(ELEMENTS * stride);
-    transform_inputs(cast_slice(from), width, stride, transformed);
+    transform_inputs(
+        cast_slice(from),
+        width,
+        transformed,
+        #[inline(always)]
+        |inputs| in_lanes(inputs, mix),
+    );
     let products = products.take::<I::Integers>(ELEMENTS * TILES * VECTORS);
-    let weights = layer.weights.view::<I::Integers>().as_chunks::<VECTORS>().0;
+    let weights = weights.as_chunks::<VECTORS>().0;
 
     for (panel, weights) in weights.chunks_exact(ELEMENTS * words).enumerate() {
-        let mut blocks = products.as_chunks_mut::<VECTORS>().0.as_chunks_mut::<ROWS>().0.iter_mut();
+        let mut blocks =
+            products.as_chunks_mut::<VECTORS>().0.as_chunks_mut::<ACROSS>().0.iter_mut();
         for (element, weights) in weights.chunks_exact(words).enumerate() {
             let tiles = cast_slice(&transformed[element * stride..]);
-            for (first, block) in (0..TILES).step_by(ROWS).zip(&mut blocks) {
-                let mut sums = [[I::Integers::zeroed(); VECTORS]; ROWS];
-                accumulate(isa, &mut sums, tiles, from_fn(|row| (first + row) * words), weights);
+            // A wide tower's weights come from main memory. Each block fetches its share of the
+            // next element's, a little at a time: all at once, they would stall it.
+            let step = size_of_val(&weights[0]).div_ceil(ACROSS);
+            let next: *const i8 = weights.as_ptr_range().end.cast();
+            for (index, block) in (0..ACROSS).zip(&mut blocks) {
+                let mut sums = [[I::Integers::zeroed(); VECTORS]; ACROSS];
+                accumulate(
+                    isa,
+                    &mut sums,
+                    tiles,
+                    from_fn(|row| (index * ACROSS + row) * words),
+                    weights,
+                    #[inline(always)]
+                    |word| prefetch(next.wrapping_add((index * words + word) * step)),
+                );
                 *block = sums;
             }
         }
-        transform_outputs::<I, VECTORS>(isa, layer, panel, cast_slice(products), to);
+        transform_outputs(
+            cast_slice::<_, Sums>(products).as_chunks::<VECTORS>().0,
+            panel,
+            (to, filters / I::LANES),
+            #[inline(always)]
+            |products| in_lanes(products, gather),
+            #[inline(always)]
+            |mut sums, vector| {
+                sums.iter_mut().for_each(|sum| *sum = (*sum * OVER_225) >> 2);
+                rescale.apply(isa, isa.to_floats(cast(sums)), vector)
+            },
+        );
     }
 }
 
-/// From one panel's `[element][tile][filter]` to the board, activated.
-#[inline(always)]
-fn transform_outputs<I: Isa, const VECTORS: usize>(
-    isa: I,
-    layer: &Layer,
-    panel: usize,
-    products: &[Sums],
-    to: &mut [I::Packed],
-) {
-    let width = to.len() / (SIDE * SIDE);
-    for index in 0..TILES * VECTORS {
-        let (tile, vector) = (index / VECTORS, panel * VECTORS + index % VECTORS);
-        let mut rows = [[Sums::zeroed(); 2]; 4];
-        for y in 0..4 {
-            let row = &products[y * 4 * TILES * VECTORS + index..][..3 * TILES * VECTORS + 1];
-            rows[y] = gather([
-                row[0],
-                row[TILES * VECTORS],
-                row[2 * TILES * VECTORS],
-                row[3 * TILES * VECTORS],
-            ]);
-        }
-        for x in 0..2 {
-            let column = gather([rows[0][x], rows[1][x], rows[2][x], rows[3][x]]);
-            for y in 0..2 {
-                let (row, at) = (tile / ACROSS * 2 + y, tile % ACROSS * 2 + x);
-                if row < SIDE && at < SIDE {
-                    let mut sums = column[y];
-                    sums.iter_mut().for_each(|sum| *sum >>= 2);
-                    to[(row * SIDE + at) * width + vector] =
-                        layer.rescale.apply(isa, isa.to_floats(cast(sums)), vector);
-                }
-            }
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The coefficients of each result of a linear `transform`.
+    fn matrix<const INPUTS: usize>(
+        transform: impl Fn([i16; INPUTS]) -> [i16; 6],
+    ) -> [[i32; INPUTS]; 6] {
+        from_fn(|row| from_fn(|column| transform(from_fn(|at| (at == column).into()))[row].into()))
+    }
+
+    /// The largest size that an element of a tile can reach, from values between `low` and `high`.
+    fn largest<const INPUTS: usize>(matrix: [[i32; INPUTS]; 6], [low, high]: [i32; 2]) -> i32 {
+        let reach = |element: usize, sign: i32| {
+            let (down, across) = (matrix[element / 6], matrix[element % 6]);
+            let coefficients = down.into_iter().flat_map(|a| across.map(|b| sign * a * b));
+            coefficients.map(|coefficient| (coefficient * low).max(coefficient * high)).sum()
+        };
+        (0..ELEMENTS).flat_map(|element| [reach(element, 1), reach(element, -1)]).max().unwrap()
+    }
+
+    #[test]
+    fn no_transformed_byte_overflows_16_bits() {
+        let inputs = matrix(|inputs| mix(inputs.map(Wrapping)).map(|result| result.0));
+        assert_eq!(largest(inputs, [0, 255]), 24_990);
+        assert_eq!(largest(matrix(spread), [-128, 127]), 28_800);
     }
 }
