@@ -109,10 +109,13 @@ pub fn play(
         !plan.is_dedicated() || concurrency <= Some(MAX_DEDICATED),
         "with clocks or outside engines, at most {MAX_DEDICATED} games can run at once"
     );
-    if plan.start.position().size() != Size::FULL {
-        log(engine::without_network(plan.start.position().size()));
-    }
-    let hardware = open(&stable)?;
+    let hardware = match plan.start.position().size() {
+        Size::FULL => open(&stable)?,
+        size => {
+            log(engine::without_network(size));
+            Hardware(Vec::new())
+        }
+    };
 
     let folder =
         out.map(|path| Folder::open(path, &Manifest::new(&plan, &checksums))).transpose()?;

@@ -85,6 +85,14 @@ fn any_number_of_threads_finishes_every_game_in_a_small_memory() {
 }
 
 #[test]
+fn a_small_board_opens_no_back_end() {
+    let backend = |size: usize| {
+        hayago(&format!("match visits=4 policy --games 2 --max-moves 12 --size {size}")).json()["backend"].clone()
+    };
+    assert!(backend(9).is_null() && backend(19).is_object());
+}
+
+#[test]
 fn a_rerun_plays_only_what_is_missing_and_other_folders_are_left_alone() {
     let folder = tempfile::tempdir().unwrap();
     let command = |rest: &str| {
