@@ -12,6 +12,7 @@ struct Line([u8; 64]);
 pub(super) struct Buffer(Vec<Line>);
 
 impl Buffer {
+    #[cfg(target_arch = "x86_64")]
     pub fn from_slice<T: Pod>(values: &[T]) -> Self {
         let mut buffer = Self::default();
         buffer.take(values.len()).copy_from_slice(values);

@@ -33,8 +33,7 @@ pub(super) struct Int8Tower<I: Isa> {
 }
 
 impl<I: Isa> Int8Tower<I> {
-    /// With 16-bit operands the transforms fit. With bytes, widening would cost more than they
-    /// save.
+    /// The transforms fit only in 16-bit operands. Bytes have twice the products to an instruction.
     const WINOGRAD: bool = I::CHANNELS_PER_WORD == 2;
 
     /// The tower, and heads that read its bytes.
