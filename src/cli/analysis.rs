@@ -1,6 +1,6 @@
 //! `hayago analysis`.
 
-use std::io;
+use std::{io, panic::resume_unwind, thread};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -31,9 +31,14 @@ impl Searching {
         ensure!(!player.is_timed(), "an analysis is limited by visits, not by a player's time");
         let (mut stable, threads, seed) = (Stable::new(options), options.threads(), options.seed());
         let models = stable.models(settings, files)?;
+        // Each packs a network, which is most of the time to start.
+        let (hardware, surveyor) = thread::scope(|scope| {
+            let surveyor = scope.spawn(|| Surveyor::new(models.patterns.clone()));
+            (stable.open(), surveyor.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
         let resources = Resources {
-            evaluator: stable.open()?.evaluator(threads, options.cache_bytes(), seed)?,
-            surveyor: Surveyor::new(models.patterns.clone())?,
+            evaluator: hardware?.evaluator(threads, options.cache_bytes(), seed)?,
+            surveyor: surveyor?,
             method: settings.method,
             models,
             threads,

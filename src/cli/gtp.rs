@@ -30,7 +30,10 @@ pub struct Arguments {
     /// Search on the opponent's time too
     #[arg(long)]
     ponder: bool,
-    /// What to answer to `version`; Lizzie wants 0.15 or more
+    /// What to answer to `name`; Lizzie shows the lead and the ownership only for KataGo
+    #[arg(long, value_name = "TEXT", default_value = "hayago")]
+    gtp_name: String,
+    /// What to answer to `version`; under any other name, Lizzie wants 0.15 or more
     #[arg(long, value_name = "TEXT", default_value = env!("CARGO_PKG_VERSION"))]
     gtp_version: String,
     #[command(flatten)]
@@ -48,6 +51,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
     // An opponent could otherwise replay one winning game for ever.
     let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
     let evaluator = stable.open()?.evaluator(options.threads(), options.cache_bytes(), seed)?;
+    // A blank line would end the reply early.
+    let [name, version] = [&arguments.gtp_name, &arguments.gtp_version]
+        .map(|text| text.lines().next().unwrap_or_default());
     let equipment = Equipment {
         evaluator: &evaluator,
         models,
@@ -55,7 +61,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<()> {
         tree_bytes: options.tree_bytes(),
         seed,
         ponders: arguments.ponder,
-        version: arguments.gtp_version.lines().next().unwrap_or_default(),
+        name,
+        version,
         log: |message| log(message),
     };
     let mut session = Session::new(arguments.rules.game(Size::FULL), player, settings, equipment)?;

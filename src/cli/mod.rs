@@ -118,10 +118,11 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// The prefix keeps a GUI that merges both streams from taking a log line for a reply.
+/// The prefix keeps a GUI that merges both streams from taking a log line for a reply. Standard error
+/// has no buffer, so the line goes in one write, which a reply from another thread cannot split.
 fn log(message: impl Display) {
     // With standard error closed there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "hayago: {message}");
+    let _ = io::stderr().write_all(format!("hayago: {message}\n").as_bytes());
 }
 
 /// Prints a command's result in the form that was asked for.

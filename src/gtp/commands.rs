@@ -21,7 +21,7 @@ const BAD_COUNT: &str = "invalid number of stones";
 
 const COMMANDS: &[(&str, Command)] = &[
     ("protocol_version", |_, _| Ok("2".into())),
-    ("name", |_, _| Ok("hayago".into())),
+    ("name", |session, _| Ok(session.equipment.name.into())),
     ("version", |session, _| Ok(session.equipment.version.into())),
     ("known_command", |_, arguments| {
         Ok(find(arguments.word("the command")?).is_some().to_string())

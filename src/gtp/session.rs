@@ -33,6 +33,8 @@ pub struct Equipment<'a> {
     pub seed: u64,
     /// Whether to search on the opponent's time.
     pub ponders: bool,
+    /// The reply to `name`.
+    pub name: &'a str,
     /// The reply to `version`.
     pub version: &'a str,
     /// Gets what the user should know and the protocol has no place for.
@@ -249,6 +251,7 @@ fn pondering_stops_at_a_full_tree_only_on_a_clock() {
             tree_bytes: 0,
             seed: 0,
             ponders: true,
+            name: "",
             version: "",
             log: |_| {},
         };

@@ -102,6 +102,12 @@ fn no_reply_holds_an_empty_line_and_no_log_looks_like_one() {
 }
 
 #[test]
+fn it_answers_to_another_name_on_one_line() {
+    let ran = hayago("gtp").args(["--gtp-name", "KataGo\n\n= more"]).feed(b"1 name\n");
+    assert_eq!(ran.stdout, "=1 KataGo\n\n");
+}
+
+#[test]
 fn each_set_of_rules_has_its_own_compensation_and_ko() {
     for (command, score) in [
         ("kgs-rules chinese", "= B+77.5"),

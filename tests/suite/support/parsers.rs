@@ -80,6 +80,7 @@ fn commands(bytes: &[u8]) {
         tree_bytes: 0,
         seed: 0,
         ponders: false,
+        name: "",
         version: "",
         log: |_| {},
     };
