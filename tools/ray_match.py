@@ -78,6 +78,9 @@ def main() -> int:
     }
 
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # A worker that vanishes without closing its connection is missed only at the next ping, and Ray
+    # sends one every five minutes. Much shorter intervals risk gRPC's limit on pings.
+    os.environ.setdefault("RAY_grpc_client_keepalive_time_ms", "70000")
     import ray
 
     try:
