@@ -42,7 +42,7 @@ impl Kernel {
         {
             use pulp::x86::{V3, V4};
 
-            use super::int8::{Avx2, Avx512Vnni, AvxVnni, Isa};
+            use super::int8::{Avx2, Avx512Bw, Avx512Vnni, AvxVnni, Isa};
             offer(
                 Avx512Vnni::detect().is_some(),
                 "avx512-vnni",
@@ -50,6 +50,7 @@ impl Kernel {
                 integer::<Avx512Vnni>,
             );
             offer(AvxVnni::detect().is_some(), "avx-vnni", Precision::Int8, integer::<AvxVnni>);
+            offer(Avx512Bw::detect().is_some(), "avx512-bw", Precision::Int8, integer::<Avx512Bw>);
             offer(Avx2::detect().is_some(), "avx2", Precision::Int8, integer::<Avx2>);
             offer(V4::is_available(), "avx512", Precision::Fp32, |network, pool| {
                 float(V4::try_new(), network, pool)

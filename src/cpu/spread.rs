@@ -16,6 +16,8 @@ pub(super) fn spread_kernels<Weight: Copy + Into<T>, T: Copy + Default>(
     packed: &mut [T],
 ) {
     let filters = weights.len() / 9 / inputs;
+    // A block holds several panels, or a part of one.
+    let size = panel.min(BLOCK);
     let (mut across, mut down) = ([[[T::default(); BLOCK]; 6]; 3], [[T::default(); BLOCK]; 6]);
     for first in (0..filters).step_by(BLOCK) {
         for input in 0..inputs {
@@ -28,9 +30,9 @@ pub(super) fn spread_kernels<Weight: Copy + Into<T>, T: Copy + Default>(
                 let [top, middle, bottom] = across.each_ref().map(|row| &row[column]);
                 spread_block([top, middle, bottom], &spread, &mut down);
                 for (element, block) in (column..).step_by(6).zip(&down) {
-                    for (index, part) in (first / panel..).zip(block.chunks_exact(panel)) {
-                        let row = (index * ELEMENTS + element) * inputs + input;
-                        packed[row * panel..][..panel].copy_from_slice(part);
+                    for (filter, part) in (first..).step_by(size).zip(block.chunks_exact(size)) {
+                        let row = (filter / panel * ELEMENTS + element) * inputs + input;
+                        packed[row * panel + filter % panel..][..size].copy_from_slice(part);
                     }
                 }
             }

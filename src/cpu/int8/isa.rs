@@ -1,4 +1,4 @@
-//! The few instructions that the int8 tower needs, on three instruction sets.
+//! The few instructions that the int8 tower needs, on four instruction sets.
 //!
 //! A value of one of these types exists only if `detect` found its instructions. That is the whole
 //! safety argument: none of the intrinsics here reads or writes memory.
@@ -106,6 +106,40 @@ impl Isa for Avx512Vnni {
             _mm512_cvtusepi32_epi8(_mm512_cvtps_epi32(steps))
         }}
         fn widen(bytes: __m128i) -> __m512 { _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(bytes)) }
+    }
+}
+
+/// As [`Avx2`], in registers of twice the width.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Avx512Bw(V4);
+
+impl Isa for Avx512Bw {
+    type Simd = V4;
+    type Integers = __m512i;
+    type Floats = __m512;
+    type Packed = __m256i;
+    const VECTORS: usize = 4;
+
+    fn detect() -> Option<Self> {
+        V4::try_new().map(Self)
+    }
+
+    fn simd(self) -> V4 {
+        self.0
+    }
+
+    instructions! {
+        "avx512f,avx512bw,avx512vl"
+        fn splat(word: i32) -> __m512i { _mm512_set1_epi32(word) }
+        fn dot(sums: __m512i, x: __m512i, weights: __m512i) -> __m512i {
+            _mm512_add_epi32(sums, _mm512_madd_epi16(x, weights))
+        }
+        fn to_floats(sums: __m512i) -> __m512 { _mm512_cvtepi32_ps(sums) }
+        fn activate(sums: __m512, multiplier: __m512, bias: __m512) -> __m256i {{
+            let steps = _mm512_max_ps(_mm512_fmadd_ps(sums, multiplier, bias), _mm512_setzero_ps());
+            _mm512_cvtepi32_epi16(_mm512_cvtps_epi32(_mm512_min_ps(steps, _mm512_set1_ps(255.0))))
+        }}
+        fn widen(words: __m256i) -> __m512 { _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(words)) }
     }
 }
 

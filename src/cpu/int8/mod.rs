@@ -14,7 +14,7 @@ mod winograd;
 
 use std::{hint::black_box, time::Instant};
 
-pub(super) use isa::{Avx2, Avx512Vnni, AvxVnni, Isa};
+pub(super) use isa::{Avx2, Avx512Bw, Avx512Vnni, AvxVnni, Isa};
 use layer::{Rescale, interleave};
 use rayon::ThreadPool;
 

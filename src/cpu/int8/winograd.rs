@@ -1,13 +1,13 @@
-//! Winograd's F(4x4, 3x3) in exact integers, for AVX2.
+//! Winograd's F(4x4, 3x3) in exact integers, for processors without VNNI.
 //!
-//! That instruction set has to widen to 16 bits anyway, which leaves room for the transforms. They
+//! Those have to widen to 16 bits anyway, which leaves room for the transforms. The transforms
 //! evaluate at 0, 1, -1, 2, -1/2 and infinity, whose interpolation divides by 30 along each side.
 //! Sums wrap at 2^32, where an odd divisor is undone by a multiplication, so only the two bits of
 //! 2 x 2 are lost. The usual points, with -2, would lose six, and a wide layer's sums need 28.
 
 use std::{array::from_fn, num::Wrapping};
 
-use bytemuck::{Zeroable, cast, cast_slice};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::{
     Isa,
@@ -22,10 +22,6 @@ use crate::{
     },
     simd::with_widest,
 };
-
-/// One register of activations, and one of sums.
-type Shorts = [Wrapping<i16>; 16];
-type Sums = [Wrapping<i32>; 8];
 
 /// Its product with 15 x 15 is 1, modulo 2^32.
 const OVER_225: Wrapping<i32> = Wrapping(0x8765_4321_u32 as i32);
@@ -65,17 +61,23 @@ fn gather(m: [Wrapping<i32>; 6]) -> [Wrapping<i32>; 4] {
     ]
 }
 
-/// `transform` in every lane of six registers.
+/// `transform` in every lane of some registers.
 #[inline(always)]
-fn in_lanes<T: Copy + Default, const LANES: usize, const RESULTS: usize>(
-    [a, b, c, d, e, f]: [[T; LANES]; 6],
-    transform: impl Fn([T; 6]) -> [T; RESULTS],
-) -> [[T; LANES]; RESULTS] {
-    let mut results = [[T::default(); LANES]; RESULTS];
-    for lane in 0..LANES {
-        let transformed = transform([a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]]);
+fn in_lanes<Register: Pod, Lane: Pod, const INPUTS: usize, const RESULTS: usize>(
+    registers: [Register; INPUTS],
+    transform: impl Fn([Lane; INPUTS]) -> [Lane; RESULTS],
+) -> [Register; RESULTS] {
+    let mut results = [Register::zeroed(); RESULTS];
+    let lanes = size_of::<Register>() / size_of::<Lane>();
+    let (from, to): (&[Lane], &mut [Lane]) = (cast_slice(&registers), cast_slice_mut(&mut results));
+    for lane in 0..lanes {
+        let mut inputs = [Lane::zeroed(); INPUTS];
+        for input in 0..INPUTS {
+            inputs[input] = from[input * lanes + lane];
+        }
+        let transformed = transform(inputs);
         for result in 0..RESULTS {
-            results[result][lane] = transformed[result];
+            to[result * lanes + lane] = transformed[result];
         }
     }
     results
@@ -98,10 +100,10 @@ pub(super) fn convolve<I: Isa, const VECTORS: usize>(
     (from, to): (&[I::Packed], &mut [I::Packed]),
     [transformed, products]: &mut [Buffer; 2],
 ) {
-    let (words, width) = (filters / 2, filters / 16);
+    let (words, width) = (filters / 2, filters / (2 * I::LANES));
     // The extra cache line keeps the 36 streams of a transform out of each other's cache sets.
-    let stride = TILES * width + 2;
-    let transformed = transformed.take::<Shorts>(ELEMENTS * stride);
+    let stride = TILES * width + 64 / size_of::<I::Integers>();
+    let transformed = transformed.take::<I::Integers>(ELEMENTS * stride);
     transform_inputs(
         cast_slice(from),
         width,
@@ -136,15 +138,15 @@ pub(super) fn convolve<I: Isa, const VECTORS: usize>(
             }
         }
         transform_outputs(
-            cast_slice::<_, Sums>(products).as_chunks::<VECTORS>().0,
+            products.as_chunks::<VECTORS>().0,
             panel,
             (to, filters / I::LANES),
             #[inline(always)]
             |products| in_lanes(products, gather),
             #[inline(always)]
-            |mut sums, vector| {
-                sums.iter_mut().for_each(|sum| *sum = (*sum * OVER_225) >> 2);
-                rescale.apply(isa, isa.to_floats(cast(sums)), vector)
+            |sums, vector| {
+                let [sums] = in_lanes([sums], |[sum]: [Wrapping<i32>; 1]| [(sum * OVER_225) >> 2]);
+                rescale.apply(isa, isa.to_floats(sums), vector)
             },
         );
     }
