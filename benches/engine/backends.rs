@@ -1,7 +1,7 @@
 use criterion::{Criterion, SamplingMode, Throughput};
 use hayago::{
     cpu::{CpuBackend, Kernel},
-    cuda::{Choice, CudaBackend, Device},
+    cuda::{CudaBackend, Device},
     go::Game,
     net::{Backend, Input, Network, Precision, Runner},
 };
@@ -29,8 +29,7 @@ pub fn bench(criterion: &mut Criterion, games: &[Game]) {
         for (device, precision) in
             device.iter().flat_map(|device| [(device, Precision::Int8), (device, Precision::Fp16)])
         {
-            let backend =
-                CudaBackend::new(device, &network, Some(precision), Choice::default()).unwrap();
+            let backend = CudaBackend::new(device, &network, Some(precision), None).unwrap();
             time(&backend, 16 * backend.capabilities().bulk_batch);
         }
     }

@@ -84,7 +84,7 @@ fn check_all(
                         &device,
                         network,
                         Some(precision),
-                        Choice::Only(kernel),
+                        Some(Choice::Only(kernel)),
                     )?) as _)
                 };
                 check("cuda", kernel.name(), precision, &open);

@@ -48,10 +48,11 @@ impl CudaBackend {
         device: &Device,
         network: &Network,
         precision: Option<Precision>,
-        choice: Choice,
+        choice: Option<Choice>,
     ) -> Result<Self, BackendError> {
         let default = if network.prefers_int8() { Precision::Int8 } else { Precision::Fp16 };
         let precision = precision.unwrap_or(default);
+        let choice = choice.unwrap_or(Choice::default_for(precision));
         let expected = Expected::on_cpu(network, precision)?;
         let open = |choice| {
             let model = Arc::new(Model::new(device, network, precision, choice)?);

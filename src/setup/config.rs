@@ -180,7 +180,7 @@ impl Config {
     }
 
     fn cuda_backend(&self, device: &Device, network: &Network) -> Result<Option<Box<dyn Backend>>> {
-        let choice = self.kernel.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        let choice = self.kernel.as_deref().map(str::parse).transpose()?;
         match CudaBackend::new(device, network, self.precision, choice) {
             Ok(backend) => {
                 if let Some(cause) = backend.hopper_failure() {

@@ -26,7 +26,7 @@ class Scale:
     visits: int
 
 
-FULL = Scale(192, 12, 300, 1056, tuple(2**power for power in range(12)), 1.0, 4000, 24, 500_000)
+FULL = Scale(192, 12, 300, 1056, tuple(2**power for power in range(12)), 1.0, 4000, 60, 500_000)
 REHEARSAL = Scale(64, 2, 2, 3, (1, 2), 0.0, 2, 1, 2)
 
 
@@ -69,7 +69,8 @@ def run_all(runner: StepRunner, binary: Path, out: Path, scale: Scale) -> None:
     runner.run("cuDNN", peer, 90)
 
     for kernel in ("portable", "mixed"):
-        players = "visits=16,lambda=0 visits=16,lambda=0"
+        # Under other rules the time would go to the rollouts that count these unfinished games.
+        players = "visits=16,lambda=0 visits=16,lambda=0 --rules=tromp-taylor"
         words = f"bench match {players} --games={scale.games} --max-moves={scale.moves}"
         runner.run(f"match {kernel}", hayago(f"{words} --kernel={kernel}"), 30)
     # These three are compared, so they share the embedded network and the kernel.

@@ -22,13 +22,14 @@ fn it_is_exact_in_int8_and_close_in_fp16_at_every_width() {
 }
 
 #[test]
-fn it_serves_only_when_asked_and_only_where_it_fits() {
+fn it_serves_by_default_but_only_where_it_fits() {
     let bench = "bench net --seconds 0 --batch 1 --layers 1 --filters";
     let kernel = |driver: &Driver, rest: &str| {
         driver.hayago(&format!("{bench} {rest}")).json()["backend"]["kernel"].clone()
     };
-    assert_eq!(kernel(&HOPPER, "64"), "portable");
-    assert_eq!(kernel(&HOPPER, "64 --kernel mixed"), "mixed");
+    assert_eq!(kernel(&HOPPER, "64"), "mixed");
+    assert_eq!(kernel(&HOPPER, "64 --precision fp16"), "portable");
+    assert_eq!(kernel(&HOPPER, "64 --kernel portable"), "portable");
     assert_eq!(kernel(&HOPPER, "384 --kernel mixed"), "portable");
     assert_eq!(kernel(&AMPERE, "64 --kernel mixed"), "portable");
     HOPPER
