@@ -130,19 +130,34 @@ def test_the_pipeline_runs_every_stage_and_the_engine_plays_what_it_makes(games,
     assert len(play(*players, "--games=2", "--max-moves=20")) == 2
 
 
+TWO_PROCESSES = [
+    "-m",
+    "torch.distributed.run",
+    "--nproc-per-node=2",
+    "--rdzv-backend=c10d",
+    "--rdzv-endpoint=127.0.0.1:0",
+    "--local-addr=127.0.0.1",
+]
+THREADS_AFTER_LEAVING = """
+import pathlib, torch
+from hayago.training import ranks
+ranks.join()
+torch.optim.SGD(ranks.averaging(torch.nn.Linear(1, 1)).parameters())
+ranks.leave()
+print([name.read_text() for name in pathlib.Path("/proc/self/task").glob("*/comm")])
+"""
+
+
+def test_no_thread_of_the_group_is_left_to_abort_a_process_as_it_exits():
+    script = ["--no-python", "--", sys.executable, "-c", THREADS_AFTER_LEAVING]
+    done = subprocess.run([sys.executable, *TWO_PROCESSES, *script], capture_output=True, text=True)
+    assert done.stdout.count("[") == 2 and "gloo" not in done.stdout, done
+
+
 @pytest.mark.parametrize(
     "stage", [["value", "--layers=2"], ["reinforce", f"--start={SMALL}", "--round-games=2"]]
 )
 def test_two_processes_train_one_network(stage, games, tmp_path):
-    launcher = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-        *("-m", "--"),
-    ]
     command = [
         *stage,
         *games,
@@ -152,7 +167,7 @@ def test_two_processes_train_one_network(stage, games, tmp_path):
         "--batch=8",
         "--test-positions=20",
     ]
-    found = result_of(*command, launcher=launcher)
+    found = result_of(*command, launcher=[*TWO_PROCESSES, "-m", "--"])
     assert int(found["samples"]) == 16 * torch.load(tmp_path / "checkpoint.pt")["steps"]
 
 

@@ -6,6 +6,10 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+
+# PyTorch would import this after `join`, and its default arguments would then keep the group alive.
+# The group's threads would outlive `leave`, and now and then abort the process as it exits.
+import torch.distributed.nn
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
