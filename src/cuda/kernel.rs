@@ -66,7 +66,7 @@ impl Choice {
 
     /// The kernel for `count` positions, and the batch size that its graph is built for.
     ///
-    /// The thresholds are where the kernels' times cross on an H100, at 64 and 192 filters.
+    /// The thresholds are near where the kernels' times cross on an H100, at 64 and 192 filters.
     pub(super) fn plan(
         self,
         count: usize,
